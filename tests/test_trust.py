@@ -22,6 +22,7 @@ from multiquark.physics.inquiry import Inquiry
 from multiquark.solution import Goal
 from multiquark.solvers.neural import RECIPES, NeuralSolver, Recipe
 from multiquark.solvers.neural.local_energy import apply_hamiltonian
+from multiquark.solvers.neural.walk import Walk
 from multiquark.system import parse_system
 from multiquark.units import HBAR_C, MEV
 from multiquark.workflows.problem import Problem
@@ -45,19 +46,20 @@ def assert_no_nan(folder):
 @pytest.mark.parametrize("orbital", [0, 1])
 def test_walkers_on_a_node_at_one_point_or_far_away_leave_no_nan(tmp_path, monkeypatch, orbital):
     """At L = 1 the origin is a node. They are put there again before every look, so none is simply replaced."""
-    from multiquark.solvers.neural.walk import Walk
+    expected = mq.solve("cs~", spin=0, orbital=orbital, method="gaussian").mass_mev
 
-    expected, look = mq.solve("cs~", spin=0, orbital=orbital, method="gaussian").mass_mev, Walk.look
-
-    def displaced(walk, *arguments):
+    def displaced(walk, parameters, lower):
+        walk.advance([parameters])
         if len(looks) % 40 == 0:
             walk.x = walk.x.copy()
             walk.x[..., 0], walk.x[0, 0, 1] = 0, 1000 / HBAR_C
         looks.append(None)
-        return look(walk, *arguments) if len(looks) < 150 else monkeypatch.undo() or look(walk, *arguments)
+        if len(looks) == 150:
+            monkeypatch.undo()
+        return walk.look([parameters, *lower])
 
     looks = []
-    monkeypatch.setattr(Walk, "look", displaced)
+    monkeypatch.setattr(Walk, "sample", displaced)
     state = mq.solve("cs~", spin=0, orbital=orbital, precision=0.3, out=tmp_path)
     assert (state.converged, state.mass_mev) == (True, pytest.approx(expected, abs=0.3 + 3 * state.error_mev))
     assert_no_nan(tmp_path)

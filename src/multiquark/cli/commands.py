@@ -201,4 +201,5 @@ def models(context: typer.Context, model: o.ShownModel = None, as_json: o.Json =
 
 def main() -> None:
     process.configure()
+    process.collect_garbage_rarely()
     app()

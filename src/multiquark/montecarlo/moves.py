@@ -58,14 +58,13 @@ class Proposal:
         """For walkers of this shape."""
         maps = np.tile(np.eye(shape[0], dtype=np.float32), (len(self.kinds), 1, 1))
         shifts = np.zeros((len(self.kinds), *shape), dtype=np.float32)
-        for move, kind in enumerate(self.kinds):
-            if kind == STEP:
-                shifts[move] = self.step * rng.standard_normal(shape, dtype=np.float32)
-            elif kind == SLIDE:
-                along = self.slides[rng.integers(len(self.slides), size=shape[-1])].T
-                shifts[move] = self.slide * along[:, None] * rng.standard_normal(shape[1:], dtype=np.float32)
-            else:
-                maps[move] = self.swaps[rng.integers(len(self.swaps))]
+        steps, slides, swaps = (np.flatnonzero(self.kinds == kind) for kind in (STEP, SLIDE, SWAP))
+        shifts[steps] = self.step * rng.standard_normal((len(steps), *shape), dtype=np.float32)
+        if len(slides):
+            along = self.slide * self.slides[rng.integers(len(self.slides), size=(len(slides), shape[-1]))].mT
+            shifts[slides] = along[:, :, None] * rng.standard_normal((len(slides), 1, *shape[1:]), dtype=np.float32)
+        for move in swaps:
+            maps[move] = self.swaps[rng.integers(len(self.swaps))]
         return Moves(maps, shifts, -rng.standard_exponential((len(self.kinds), shape[-1]), dtype=np.float32))
 
     def acceptance(self, accepted: Float[np.ndarray, "moves walkers"], kind: int = STEP) -> float:

@@ -8,7 +8,6 @@ from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Goal, Solver, Trial
 from multiquark.units import HBAR_C, MEV
 from multiquark.workflows.options import Settings
-from multiquark.workflows.process import keeping_compiled_code
 
 GUIDE_PRECISION = 0.3 * MEV
 
@@ -18,7 +17,7 @@ def make_solver(method: str, device: str | None = None) -> Solver:
     if method == "vmc":
         from multiquark.solvers.neural import NeuralSolver, Recipe
 
-        return keeping_compiled_code()(NeuralSolver(Recipe(device=device)))
+        return NeuralSolver(Recipe(device=device))
     from multiquark.solvers.gaussian import GaussianSolver
 
     return GaussianSolver()
@@ -30,7 +29,7 @@ def solver_for(settings: Settings, hamiltonian: Hamiltonian, saved: Trial | None
     if settings.method == "collocation":
         from multiquark.solvers.neural.collocation import CollocationSolver
 
-        return keeping_compiled_code()(CollocationSolver(settings.box_fm / HBAR_C, settings.samples, settings.device))
+        return CollocationSolver(settings.box_fm / HBAR_C, settings.samples, settings.device)
     from multiquark.solvers.neural import RECIPES, NeuralSolver
 
     recipe = RECIPES[settings.recipe]
@@ -40,7 +39,7 @@ def solver_for(settings: Settings, hamiltonian: Hamiltonian, saved: Trial | None
         "gaussian": _gaussian,
         "run": partial(_saved, hamiltonian, saved),
     }
-    return keeping_compiled_code()(NeuralSolver(recipe, guides.get(settings.start)))
+    return NeuralSolver(recipe, guides.get(settings.start))
 
 
 def check_device(settings: Settings) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from multiquark import cache as disk
 from multiquark.errors import SolverError
 from multiquark.hamiltonian import Hamiltonian, quark_hamiltonian
 from multiquark.models import Model
@@ -18,7 +19,6 @@ from multiquark.physics.thresholds import Threshold, as_splits, find_thresholds
 from multiquark.solution import Amplitudes, Arrays, Estimate, Goal, Progress, Solution, Status, WaveFunction
 from multiquark.system import System
 from multiquark.units import MEV
-from multiquark.workflows import cache as disk
 from multiquark.workflows.methods import make_solver
 from multiquark.workflows.options import Listener, Update
 

@@ -1,13 +1,12 @@
-"""Settings for a whole process. The command line and a scan's workers make them, and a call only borrows them."""
+"""Settings for a whole process. The command line and a scan's workers make them, and a Python call never does."""
 
+import atexit
+import gc
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
-
-from multiquark.workflows.cache import cache_folder
+from contextlib import contextmanager
 
 
 def environment(one_thread: bool = False) -> dict[str, str]:
@@ -16,12 +15,17 @@ def environment(one_thread: bool = False) -> dict[str, str]:
     if one_thread:
         settings |= {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
         settings["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # Or the first worker would take most of a shared GPU.
-    settings |= {name.upper(): str(value) for name, value in _jax_cache().items()}
     return {name: value for name, value in settings.items() if name not in os.environ}
 
 
 def configure(one_thread: bool = False) -> None:
     os.environ.update(environment(one_thread))
+
+
+def collect_garbage_rarely() -> None:
+    """Searching the libraries' objects for cycles, as they are imported and again at exit, costs half a second."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 @contextmanager
@@ -43,33 +47,3 @@ def deferring_interrupt() -> Iterator[Callable[[], bool]]:
             signal.signal(signal.SIGINT, usual)
     if asked.is_set():
         raise KeyboardInterrupt
-
-
-@contextmanager
-def keeping_compiled_code() -> Iterator[None]:
-    """Use the commands' cache of JAX's code for a while, unless the process has one already."""
-    import jax
-    from jax.experimental.compilation_cache.compilation_cache import reset_cache
-
-    def update(settings: dict[str, Any]) -> None:
-        for name, value in settings.items():
-            jax.config.update(name, value)
-        if settings:
-            reset_cache()
-
-    ours = {} if jax.config.values["jax_compilation_cache_dir"] else _jax_cache()
-    theirs = {name: jax.config.values[name] for name in ours}
-    update(ours)
-    try:
-        yield
-    finally:
-        update(theirs)
-
-
-def _jax_cache() -> dict[str, Any]:
-    """None if the folder cannot be written, of which JAX would warn."""
-    folder = cache_folder() / "jax"
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    settings = {"jax_compilation_cache_dir": str(folder), "jax_persistent_cache_min_compile_time_secs": 0}
-    return settings if os.access(folder, os.W_OK) else {}

@@ -22,6 +22,7 @@ from threadpoolctl import threadpool_limits
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Estimate, Goal, Progress, Solution, Start, Status
+from multiquark.solvers.neural.compilation import Program
 from multiquark.solvers.neural.devices import numerics
 from multiquark.solvers.neural.local_energy import Potential, apply_hamiltonian
 from multiquark.solvers.neural.network import Network, Parameters, single
@@ -104,7 +105,7 @@ def _loss(
     return variance + pull * jnp.maximum(energy - floor, 0), (energy, variance, level)
 
 
-_loss_and_slope = jax.jit(jax.value_and_grad(_loss, has_aux=True))
+_loss_and_slope = Program(jax.value_and_grad(_loss, has_aux=True))
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,7 @@ def _minimise(
     unflatten, flatten = jax.jit(unflatten), jax.jit(lambda slope: ravel_pytree(slope)[0])
 
     def evaluate(flat: np.ndarray | Array, pull: float) -> tuple[tuple[Array, tuple[Array, Array, OnGrid]], Parameters]:
-        return _loss_and_slope(unflatten(single(flat)), walk.ansatz, walk.potential, points, lower, pull)
+        return _loss_and_slope(unflatten(single(flat)), walk.ansatz, walk.potential, points, lower, single(pull))
 
     def objective(flat: np.ndarray, pull: float) -> tuple[float, np.ndarray]:
         (loss, (energy, variance, _)), slope = evaluate(flat, pull)
@@ -170,11 +171,8 @@ def _minimise(
 def _true_variance(walk: Walk, network: Parameters, lower: list[Parameters]) -> float:
     """⟨(H − E)²⟩ everywhere. On its own points alone, a function can look far better than it is."""
     walk.advance([network], sweeps=40)
-    squares = []
-    for _ in range(16):
-        batch = walk.sample(network, lower)
-        squares.append((regress(batch.actions[0], batch.amplitudes)[1] ** 2).sum(axis=0))
-    return float(np.mean(squares))
+    residuals = [regress(batch.actions[0], batch.amplitudes)[1] for batch in walk.series([network, *lower], 16)]
+    return float((np.hstack(residuals) ** 2).sum(axis=0).mean())
 
 
 def _status(remaining: float, goal: Goal) -> Status:

@@ -1,12 +1,15 @@
-"""Walkers in equal batches, dealt out over the devices.
+"""Walkers in equal batches, dealt out over the devices or the cores.
 
 Time and memory then grow in proportion to the walkers, one compiled program serves any number of them, and no result
-depends on how many devices there are.
+depends on how many devices or cores there are.
 """
 
+import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import jax
@@ -19,15 +22,6 @@ BATCHES = {"cpu": 128, "gpu": 1024}
 Result = TypeVar("Result")
 
 
-def compiled(function: Callable[..., Result]) -> Callable[..., Result]:
-    """`jax.jit`, for a function that is not called from compiled code.
-
-    With this option JAX 0.10 compiles in two thirds of the time, and runs as fast. Later versions lack it.
-    """
-    options = {"xla_cpu_use_fusion_emitters": False} if jax.__version__.startswith("0.10.") else None
-    return jax.jit(function, compiler_options=options)
-
-
 def find_devices(kind: str | None) -> list[Any]:
     """Of one kind, or of JAX's default kind."""
     try:
@@ -38,14 +32,16 @@ def find_devices(kind: str | None) -> list[Any]:
         ) from None
 
 
-@contextmanager
-def numerics(device: str | None = None) -> Iterator[None]:
-    """The settings under which the network runs, whatever the user's own are.
+def numerics(kind: str | None = None) -> AbstractContextManager[None]:
+    """The settings under which the network runs, whatever the user's own are."""
+    return _numerics_on(find_devices(kind)[0])
 
-    A GPU's default products have ten bits.
-    """
+
+@contextmanager
+def _numerics_on(device: Any) -> Iterator[None]:
+    """They hold for one thread. A GPU's default products have ten bits."""
     with (
-        jax.default_device(find_devices(device)[0]),
+        jax.default_device(device),
         jax.default_matmul_precision("highest"),
         jax.enable_x64(False),
         jax.numpy_rank_promotion("allow"),
@@ -55,9 +51,15 @@ def numerics(device: str | None = None) -> Iterator[None]:
         yield
 
 
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor()
+
+
 @dataclass(frozen=True)
 class Batches:
-    devices: list[Any]
+    lanes: list[Any]
+    """A device for each batch that may run at one time. A lone CPU device has as many lanes as cores."""
     count: int
     size: int
 
@@ -67,21 +69,33 @@ class Batches:
         devices = find_devices(kind)
         largest = BATCHES.get(devices[0].platform, BATCHES["gpu"])
         walkers = walkers or largest * len(devices)
-        count = -(-walkers // largest)
-        return cls(devices, count, -(-walkers // count))
+        count, cores = -(-walkers // largest), int(os.environ.get("PJRT_NPROC") or os.cpu_count() or 1)
+        lone_cpu = len(devices) == 1 and devices[0].platform == "cpu"
+        return cls(devices * cores if lone_cpu else devices, count, -(-walkers // count))
+
+    def _halved(self) -> "Batches":
+        """So that a CPU's one full batch keeps two cores busy."""
+        full = self.lanes[0].platform == "cpu" and self.size == BATCHES["cpu"]
+        return Batches(self.lanes, 2 * self.count, self.size // 2) if full else self
 
     @property
     def walkers(self) -> int:
         return self.count * self.size
 
     def map(self, function: Callable[[slice], Result]) -> list[Result]:
-        """Start a compiled function on each batch of walkers. JAX does not wait, so the devices work side by side."""
-        results = []
-        for place in range(self.count):
-            with jax.default_device(self.devices[place % len(self.devices)]):
-                results.append(function(slice(place * self.size, (place + 1) * self.size)))
-        return results
+        """A compiled function on each batch. JAX runs one thread's calls in turn, so each lane has a thread."""
+        parts = [slice(k * self.size, (k + 1) * self.size) for k in range(self.count)]
+        lanes = min(len(self.lanes), self.count)
 
-    def joined(self, function: Callable[[slice], tuple[Any, ...]]) -> list[np.ndarray]:
-        """The arrays that it returns, on the host, with the walkers in their last axis."""
-        return [np.concatenate(parts, axis=-1) for parts in zip(*self.map(function), strict=True)]
+        def run(lane: int) -> list[Result]:
+            with _numerics_on(self.lanes[lane]):
+                return [function(part) for part in parts[lane::lanes]]
+
+        others = [_helpers().submit(run, lane) for lane in range(1, lanes)]
+        results = [run(0), *(other.result() for other in others)]
+        return [results[k % lanes][k // lanes] for k in range(self.count)]
+
+    def joined(self, function: Callable[[slice], Any]) -> Any:
+        """The arrays that a function of single walkers returns, on the host, with the walkers in their last axis."""
+        results = self._halved().map(lambda part: jax.tree.map(np.asarray, function(part)))
+        return jax.tree.map(lambda *parts: np.concatenate(parts, axis=-1), *results)

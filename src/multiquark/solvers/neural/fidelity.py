@@ -10,11 +10,13 @@ from jaxtyping import Float
 from multiquark.errors import InputError, SolverError
 from multiquark.solution import Amplitudes, Goal, Progress, Trial
 from multiquark.solvers.neural import optimiser
-from multiquark.solvers.neural.network import Parameters, amplitudes
+from multiquark.solvers.neural.network import Parameters, compiled_amplitudes
 from multiquark.solvers.neural.recipe import Recipe
 from multiquark.solvers.neural.walk import Batch, Walk
 
-FITTING = Recipe(rate=0.2, size_rate=0.0, ramp=10, decay=200, damping=5e-4, memory=0.9, radius=0.06, clip=2.0)
+FITTING = Recipe(
+    rate=0.2, size_rate=0.0, ramp=10, decay=200, damping=5e-4, memory=0.9, friction=0.25, radius=0.06, clip=2.0
+)
 BLOCK, MAX_BLOCKS = 25, 24
 CLOSE_ENOUGH, LEAST_GAIN = 0.999, 0.05
 """The fit ends at this fidelity, or when a block gains less than this share of what is missing."""
@@ -32,7 +34,7 @@ def fit(walk: Walk, parameters: Parameters, target: Trial, goal: Goal) -> tuple[
             walk.advance([state.parameters])
             batch, overlap = _compared(walk, state.parameters, target)
             batch = batch._replace(parts=sign * batch.parts)
-            posed = optimiser.pose(batch, walk.hyperradii, FITTING, step, walk.hamiltonian.channels)[0]
+            posed = optimiser.pose(batch, FITTING, step, walk.hamiltonian.channels)[0]
             state = optimiser.step(state, walk, constraints, posed)
             overlaps.append(overlap)
         fidelities.append(float(np.mean(np.square(overlaps))))
@@ -47,7 +49,7 @@ def fit(walk: Walk, parameters: Parameters, target: Trial, goal: Goal) -> tuple[
 
 def _compared(walk: Walk, parameters: Parameters, target: Trial) -> tuple[Batch, float]:
     """Ψ and −Φ at the walkers, both over |Ψ|, and their overlap ±√F."""
-    parts = walk.batches.joined(lambda part: amplitudes(walk.ansatz, parameters, walk.x[..., part]))
+    parts = walk.batches.joined(lambda part: compiled_amplitudes(walk.ansatz, parameters, walk.x[..., part]))
     values, scale = (part.astype(np.float64) for part in parts)
     root = np.sqrt((values**2).sum(axis=(0, 1)) + 1e-60)
     wanted = _matched(target(np.moveaxis(walk.x, -1, 0).astype(float)), values.shape[1])
@@ -55,7 +57,7 @@ def _compared(walk: Walk, parameters: Parameters, target: Trial) -> tuple[Batch,
     sizes = np.linalg.norm(ratios, axis=0) + 1e-300
     overlap = (direction * ratios).sum(axis=0).mean() / np.sqrt((sizes**2).mean())
     ratios /= np.maximum(sizes.mean(), sizes / FITTING.clip)
-    return Batch(direction[None], -ratios[None, None], root), float(overlap)
+    return Batch(direction[None], -ratios[None, None], root, walk.x), float(overlap)
 
 
 def _matched(wanted: Amplitudes, components: int) -> Float[np.ndarray, "channels components walkers"]:

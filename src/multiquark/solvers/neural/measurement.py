@@ -10,9 +10,11 @@ from multiquark.channels import Matrix
 from multiquark.montecarlo.statistics import estimate, unweighted
 from multiquark.solution import Estimate, Goal, Progress
 from multiquark.solvers.neural.network import Parameters
-from multiquark.solvers.neural.walk import PATIENCE, Batch, Walk
+from multiquark.solvers.neural.walk import PATIENCE, Batch, Points, Walk, idle_after
 
 BURN_IN, MIN_SWEEPS, PILOT_SWEEPS = 20, 128, 96
+FEWEST_SWEEPS = 16
+"""Even when time is up."""
 ERROR_SHARE = 0.7
 """The statistical error is brought to this share of the precision."""
 MAX_R_HAT = 1.25
@@ -24,8 +26,9 @@ def balance(walk: Walk, states: Sequence[Parameters]) -> list[Parameters]:
     """The states, rescaled to about one norm, so that their joint density samples each alike."""
     states = list(states)
     for _ in range(8 if len(states) > 1 else 0):
-        walk.advance(states, sweeps=4)
-        shares = (walk.look(states, len(states)).amplitudes ** 2).sum(axis=1).mean(axis=1)
+        walk.advance(states, sweeps=3)
+        (batch,) = walk.series(states, 1, len(states))
+        shares = (batch.amplitudes**2).sum(axis=1).mean(axis=1)
         for k, share in enumerate(len(states) * shares + 1e-6):
             states[k] = walk.ansatz.rescaled(states[k], float(share) ** -0.5)
     return states
@@ -40,9 +43,7 @@ def diagonalise(walk: Walk, states: Sequence[Parameters]) -> Float[np.ndarray, "
     if len(states) == 1:
         return np.ones((1, 1))
     matrices = np.zeros((2, len(states), len(states)))
-    for _ in range(PILOT_SWEEPS):
-        walk.advance(states)
-        batch = walk.look(states, len(states))
+    for batch in walk.series(states, PILOT_SWEEPS, len(states)):
         matrices += [
             np.tensordot(batch.amplitudes, right, ((1, 2), (1, 2))) for right in (batch.actions, batch.amplitudes)
         ]
@@ -77,15 +78,19 @@ class Tally:
         state = np.tensordot(self.combination, batch.amplitudes, 1)
         parts = (np.tensordot(self.combination, batch.parts, 1) * state).sum(axis=1)
         weights, by_channel = (state**2).sum(axis=0), state.reshape(len(self.density), -1)
-        self.energies.append(parts.sum(axis=0))
-        self.weights.append(weights)
-        self.parts += parts
+        self.energies.extend(self._by_sweep(parts.sum(axis=0)))
+        self.weights.extend(self._by_sweep(weights))
+        self.parts += self._by_sweep(parts).sum(axis=1)
         self.density += by_channel @ by_channel.T
-        self._add_distances(weights)
+        self._add_distances(batch.x, weights)
 
-    def _add_distances(self, weights: np.ndarray | float) -> None:
-        self.squares += (np.tensordot(self.hamiltonian.pair_forms, self.walk.x, 1) ** 2).sum(axis=1) * weights
-        self.counts += weights
+    def _by_sweep(self, values: Float[np.ndarray, "*rows samples"]) -> Float[np.ndarray, "*rows sweeps walkers"]:
+        return values.reshape(*values.shape[:-1], -1, len(self.counts))
+
+    def _add_distances(self, x: Points, weights: Float[np.ndarray, " samples"]) -> None:
+        squares = (np.tensordot(self.hamiltonian.pair_forms, x, 1) ** 2).sum(axis=1)
+        self.squares += self._by_sweep(squares * weights).sum(axis=1)
+        self.counts += self._by_sweep(weights).sum(axis=0)
 
     def settle_radii(self, state: Parameters, goal: Goal) -> None:
         """For a single state, whose samples have no weights. These sweeps need no local energy."""
@@ -93,16 +98,12 @@ class Tally:
             errors = self.squares.std(axis=1) / self.squares.mean(axis=1) / (2 * len(self.counts) ** 0.5)
             if errors.max() < RADIUS_ERROR or goal.is_late:
                 return
-            for _ in range(BURN_IN):
-                self.walk.advance([state], adapt=False)
-                self._add_distances(1.0)
+            for x in self.walk.places(state, BURN_IN):
+                self._add_distances(x, np.ones(x.shape[-1]))
 
     def samples(self) -> Float[np.ndarray, "sweeps walkers"]:
         """As they are stored."""
         return unweighted(np.array(self.energies), np.array(self.weights)).astype(np.float32)
-
-    def energy(self) -> Estimate:
-        return estimate(self.samples())
 
     def result(self) -> Measurement:
         names, weights = np.array(self.walk.part_names), np.sum(self.weights, axis=0)
@@ -111,7 +112,32 @@ class Tally:
             for name in self.walk.part_names
         }
         density = self.hamiltonian.symmetrised(self.density / weights.sum())
-        return Measurement(self.energy(), parts, self.squares.sum(axis=1) / self.counts.sum(), density, self.samples())
+        samples = self.samples()
+        return Measurement(estimate(samples), parts, self.squares.sum(axis=1) / self.counts.sum(), density, samples)
+
+
+class Health:
+    """Whether the walkers of a measurement are mixing."""
+
+    def __init__(self, walk: Walk) -> None:
+        self.proposal, self.idle, self.idlest = walk.proposal, walk.idle, 0
+        self.acceptances: list[float] = []
+        self.sizes: list[np.ndarray] = []
+
+    def add(self, batch: Batch) -> None:
+        self.sizes.extend(np.log(batch.hyperradii).reshape(len(batch.accepted), -1))
+        for accepted in batch.accepted:
+            self.idle = idle_after(self.idle, accepted)
+            self.idlest = max(self.idlest, int(self.idle.max()))
+            self.acceptances.append(self.proposal.acceptance(accepted))
+
+    @property
+    def is_moving(self) -> bool:
+        return bool(0.05 < np.mean(self.acceptances) < 0.9) and self.idlest < 4 * PATIENCE
+
+    def is_settled(self, energies: Sequence[Estimate]) -> bool:
+        """R̂ needs chains that are long against the slowest direction, which is the size."""
+        return max(mean.r_hat for mean in [estimate(np.array(self.sizes)), *energies]) < MAX_R_HAT
 
 
 def measure(
@@ -119,32 +145,24 @@ def measure(
 ) -> tuple[list[Measurement], bool]:
     """Sample until every error is small enough or time is up. Also says whether the sampler was mixing."""
     walk.advance(states, BURN_IN)
-    tallies = [Tally(walk, combination) for combination in combinations]
-    sizes: list[np.ndarray] = []
-    acceptances, idlest, wanted = [], 0, MIN_SWEEPS
-    while len(sizes) < wanted:
-        walk.advance(states, adapt=False)
-        batch = walk.look(states, len(states))
-        for tally in tallies:
-            tally.add(batch)
-        sizes.append(walk.hyperradii)
-        acceptances.append(walk.acceptance)
-        idlest = max(idlest, int(walk.idle.max()))
-        late, spent = len(sizes) >= 16 and goal.is_late, len(sizes) >= goal.sweeps
-        if len(sizes) == wanted or late or spent:
-            energies = [tally.energy() for tally in tallies]
-            goal.report(
-                Progress("measuring", walk.hamiltonian.trap, len(sizes), energies[0].value, energies[0].error, 0.0)
-            )
-            excess = max(energy.error for energy in energies) / (ERROR_SHARE * goal.precision)
-            # R̂ needs chains that are long against the slowest direction, which is the size.
-            mixing = 0.05 < np.mean(acceptances) < 0.9 and idlest < 4 * PATIENCE and np.isfinite(excess)
-            settled = max(estimate(np.log(sizes)).r_hat, *(energy.r_hat for energy in energies)) < MAX_R_HAT
-            if late or spent or not mixing or (not settled and len(sizes) >= 8 * MIN_SWEEPS):
+    tallies, health = [Tally(walk, combination) for combination in combinations], Health(walk)
+    done, wanted = 0, MIN_SWEEPS
+    while True:
+        for batch in walk.series(states, int(min(wanted, goal.sweeps)) - done, len(states)):
+            health.add(batch)
+            for tally in tallies:
+                tally.add(batch)
+            done += len(batch.accepted)
+            if late := done >= FEWEST_SWEEPS and goal.is_late:
                 break
-            if excess > 1 or not settled:
-                wanted = round(len(sizes) * np.clip(1.05 * excess**2, 1.2, 2))
-    energy = tallies[0].energy()
-    if len(states) == 1 and not walk.hamiltonian.trap and energy.value + 3 * energy.error < goal.threshold:
+        energies = [estimate(tally.samples()) for tally in tallies]
+        goal.report(Progress("measuring", walk.hamiltonian.trap, done, energies[0].value, energies[0].error, 0.0))
+        excess = max(energy.error for energy in energies) / (ERROR_SHARE * goal.precision)
+        mixing, settled = health.is_moving and np.isfinite(excess), health.is_settled(energies)
+        finished = excess <= 1 if settled else done >= 8 * MIN_SWEEPS
+        if finished or late or done >= goal.sweeps or not mixing:
+            break
+        wanted = round(done * np.clip(1.05 * excess**2, 1.2, 2))
+    if len(states) == 1 and not walk.hamiltonian.trap and energies[0].value + 3 * energies[0].error < goal.threshold:
         tallies[0].settle_radii(states[0], goal)
     return [tally.result() for tally in tallies], bool(mixing and (settled or late))

@@ -12,6 +12,7 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from multiquark.hamiltonian import Hamiltonian
+from multiquark.solvers.neural.compilation import Program
 from multiquark.solvers.neural.jet import Jet, dense
 
 Walkers = Float[Array, "jacobi 3 walkers"]
@@ -108,11 +109,13 @@ def pair_images(hamiltonian: Hamiltonian) -> Any:
     return np.array(places, dtype=np.int32)
 
 
-@jax.jit
 def amplitudes(ansatz: Network, parameters: Parameters, x: Walkers) -> tuple[Vectors, Float[Array, " walkers"]]:
     """Ψ / exp(scale), and the scale."""
     values, scale = ansatz.evaluate(Layers(parameters), x, derivatives=False)
     return values.value, scale
+
+
+compiled_amplitudes = Program(amplitudes)
 
 
 def parameter_slopes(

@@ -13,7 +13,7 @@ is the plain (Oᵀ O + damping)⁻¹ Oᵀ (−rate · ε), by conjugate gradient
 """
 
 from collections.abc import Iterable
-from functools import partial, reduce
+from functools import reduce
 from operator import add
 from typing import NamedTuple
 
@@ -24,10 +24,10 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 from jaxtyping import Float
 
-from multiquark.solvers.neural.devices import compiled
-from multiquark.solvers.neural.network import Constraints, Network, Parameters, Walkers, parameter_slopes
+from multiquark.solvers.neural.compilation import Program
+from multiquark.solvers.neural.network import Constraints, Network, Parameters, parameter_slopes
 from multiquark.solvers.neural.recipe import Recipe
-from multiquark.solvers.neural.walk import Batch, Walk
+from multiquark.solvers.neural.walk import Batch, Points, Walk
 
 Field = Float[np.ndarray, "components walkers"]
 LEAST_DAMPING = 1e-4
@@ -47,6 +47,7 @@ class Training(NamedTuple):
 class Fit(NamedTuple):
     """What one step fits."""
 
+    x: Points
     covectors: Float[np.ndarray, "rows channels orbital walkers"]
     targets: Float[np.ndarray, "rows walkers"]
     settings: Float[np.ndarray, " 5"]
@@ -67,11 +68,9 @@ def regress(action: Field, states: Float[np.ndarray, "states components walkers"
     return coefficients, action - np.tensordot(coefficients, states, 1)
 
 
-def pose(
-    batch: Batch, hyperradii: np.ndarray, recipe: Recipe, step: int, channels: int
-) -> tuple[Fit, tuple[float, float], float]:
+def pose(batch: Batch, recipe: Recipe, step: int, channels: int) -> tuple[Fit, tuple[float, float], float]:
     """The fit for this step, the energy with its error, and the size of the clipped residual."""
-    direction, walkers = batch.amplitudes[0], len(hyperradii)
+    direction, hyperradii, walkers = batch.amplitudes[0], batch.hyperradii, len(batch.root)
     coefficients, residual = regress(batch.actions[0], batch.amplitudes)
     # β_j is (E_j − E) times the admixture of a lower level, so this part drives the admixture out.
     residual -= 0.5 * np.tensordot(coefficients[1:], batch.amplitudes[1:], 1)
@@ -98,7 +97,7 @@ def pose(
     damping = max(recipe.damping * size**2, LEAST_DAMPING) if recipe.conjugate_gradients else recipe.damping
     settings = [damping, memory, min(recipe.friction, memory), recipe.radius, min(1, recipe.averaging / (step + 1))]
     fields = (covectors.reshape(count, channels, -1, walkers), -schedule * targets[:count] / walkers**0.5, settings)
-    return Fit(*(np.asarray(field, dtype=np.float32) for field in fields)), energy, size
+    return Fit(batch.x, *(np.asarray(field, dtype=np.float32) for field in fields)), energy, size
 
 
 def _clipped(values: np.ndarray, deviations: float) -> np.ndarray:
@@ -126,20 +125,21 @@ def step(state: Training, walk: Walk, constraints: Constraints, fit: Fit) -> Tra
     weight = walk.batches.count**0.5
 
     def of(part: slice) -> Parameters:
-        own = Fit(weight * fit.covectors[..., part], weight * fit.targets[:, part], fit.settings)
-        return _velocity(state, walk.ansatz, constraints, walk.x[..., part], own)
+        own = Fit(fit.x[..., part], weight * fit.covectors[..., part], weight * fit.targets[:, part], fit.settings)
+        return _velocity(state, walk.ansatz, constraints, own)
 
-    return _moved(state, walk.batches.map(of), constraints, fit.settings[-1])
+    return _move(state, walk.batches.map(of), constraints, fit.settings[-1])
 
 
-@compiled
-def _velocity(state: Training, ansatz: Network, constraints: Constraints, x: Walkers, fit: Fit) -> Parameters:
+@Program
+def _velocity(state: Training, ansatz: Network, constraints: Constraints, fit: Fit) -> Parameters:
     damping, memory, friction, radius, _ = fit.settings
-    rows = _rows(state, ansatz, constraints, x, fit)
-    first = (jnp.arange(fit.targets.size) < x.shape[-1]).astype(x.dtype)
+    rows = _rows(state, ansatz, constraints, fit)
+    walkers = fit.x.shape[-1]
+    first = (jnp.arange(fit.targets.size) < walkers).astype(fit.x.dtype)
 
     def centred(array: Array) -> Array:
-        return array - first * (array @ first)[..., None] / x.shape[-1]
+        return array - first * (array @ first)[..., None] / walkers
 
     gram = centred(centred(_gram(rows)).T)
     gram += jnp.diag(damping + 1e-5 * jnp.diag(gram))
@@ -154,12 +154,10 @@ def _velocity(state: Training, ansatz: Network, constraints: Constraints, x: Wal
     }
 
 
-@partial(jax.jit, static_argnames="iterations")
-def plain_step(
-    state: Training, ansatz: Network, constraints: Constraints, x: Walkers, fit: Fit, iterations: int
-) -> Training:
+@Program
+def plain_step(state: Training, ansatz: Network, constraints: Constraints, fit: Fit, iterations: np.int32) -> Training:
     damping, _, _, radius, averaging = fit.settings
-    blocks = [jnp.hstack([row[name] for name in sorted(row)]) for row in _rows(state, ansatz, constraints, x, fit)]
+    blocks = [jnp.hstack([row[name] for name in sorted(row)]) for row in _rows(state, ansatz, constraints, fit)]
     rows = jnp.vstack([block - block.mean(axis=0) for block in blocks])
     change, _ = jax.scipy.sparse.linalg.cg(
         lambda v: rows @ v @ rows + damping * v, fit.targets.ravel() @ rows, tol=1e-3, maxiter=iterations
@@ -168,7 +166,6 @@ def plain_step(
     return _moved(state, [ravel_pytree(state.parameters)[1](change)], constraints, averaging)
 
 
-@jax.jit
 def _moved(state: Training, velocities: list[Parameters], constraints: Constraints, averaging: Array) -> Training:
     velocity = {name: jnp.mean(jnp.stack([v[name] for v in velocities]), axis=0) for name in state.velocity}
     parameters = {name: state.parameters[name] + v for name, v in velocity.items()}
@@ -177,10 +174,13 @@ def _moved(state: Training, velocities: list[Parameters], constraints: Constrain
     return Training(parameters, velocity, mean)
 
 
+_move = Program(_moved)
+
+
 def _rows(
-    state: Training, ansatz: Network, constraints: Constraints, x: Walkers, fit: Fit
+    state: Training, ansatz: Network, constraints: Constraints, fit: Fit
 ) -> list[dict[str, Float[Array, "walkers parameters"]]]:
-    rows = parameter_slopes(ansatz, state.parameters, x, jnp.asarray(fit.covectors))
+    rows = parameter_slopes(ansatz, state.parameters, jnp.asarray(fit.x), jnp.asarray(fit.covectors))
     rows = [slopes | {"envelope": slopes["envelope"] * constraints.free} for slopes in rows]
     return [{name: slope.reshape(len(slope), -1) for name, slope in slopes.items()} for slopes in rows]
 

@@ -22,23 +22,23 @@ class Recipe:
     conjugate_gradients: int = 0
     """Unless this is zero, a step is solved for in parameter space with at most so many iterations, with no momentum
     and with `damping` times the squared residual, in GeV², as its damping."""
-    rate: float = 0.15
+    rate: float = 0.23
     """The step in imaginary time, in 1/GeV."""
     size_rate: float = 0.02
     """The share of a Newton step that the state's overall size gets on top."""
-    ramp: int = 25
-    decay: int = 400
+    ramp: int = 12
+    decay: int = 250
     """Both rates grow over `ramp` steps, and fall as 1/(1 + step/decay)."""
-    damping: float = 5e-3
+    damping: float = 1.5e-3
     memory: float = 0.99
     """The share of the last step that is kept where the samples say nothing about it."""
-    friction: float = 0.25
+    friction: float = 0.33
     """What is taken off that where they do."""
-    radius: float = 0.03
+    radius: float = 0.04
     """The longest step, in the wave function's own norm."""
     clip: float = 5.0
     """In mean deviations, for training only."""
-    averaging: float = 16.0
+    averaging: float = 10.0
     """The parameters' running mean gives a step the weight averaging/step."""
 
     max_steps: int = 20_000
@@ -58,9 +58,11 @@ RECIPES = {
         conjugate_gradients=60,
         rate=0.1,
         size_rate=0.0,
+        ramp=25,
         decay=2000,
         damping=0.1,
         radius=0.1,
+        averaging=16.0,
         max_steps=6000,
     ),
 }

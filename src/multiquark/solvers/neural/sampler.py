@@ -6,7 +6,7 @@ from jax import Array
 from jaxtyping import Bool, Float, Int
 
 from multiquark.montecarlo.moves import Moves, attempt
-from multiquark.solvers.neural.devices import compiled
+from multiquark.solvers.neural.compilation import Program
 from multiquark.solvers.neural.network import Network, Parameters, Walkers, amplitudes
 
 Chain = tuple[Walkers, Float[Array, " walkers"]]
@@ -23,7 +23,7 @@ def log_density(ansatz: Network, states: list[Parameters], x: Walkers, channels:
     return logs[0] if len(logs) == 1 else jax.nn.logsumexp(jnp.stack(logs), axis=0)
 
 
-@compiled
+@Program
 def sweep(
     ansatz: Network,
     states: list[Parameters],

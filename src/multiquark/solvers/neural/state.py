@@ -9,7 +9,7 @@ from jaxtyping import Float
 from multiquark.solution import Amplitudes, Arrays
 from multiquark.solvers.neural.ansatz import Ansatz
 from multiquark.solvers.neural.devices import numerics
-from multiquark.solvers.neural.network import Network, Parameters, amplitudes
+from multiquark.solvers.neural.network import Network, Parameters, compiled_amplitudes
 from multiquark.solvers.neural.residual import ResidualAnsatz
 from multiquark.solvers.neural.sigmoids import SigmoidAnsatz
 from multiquark.solvers.neural.training import Trainer
@@ -34,7 +34,7 @@ class NeuralState:
 
     def _chunk(self, x: np.ndarray) -> Amplitudes:
         with numerics():
-            results = [amplitudes(self.ansatz, parameters, x) for parameters in self.networks]
+            results = [compiled_amplitudes(self.ansatz, parameters, x) for parameters in self.networks]
         values, scales = (np.array(part, dtype=np.float64) for part in zip(*results, strict=True))
         return np.einsum("k,kw,kdmw->wmd", self.combination, np.exp(scales), values)
 

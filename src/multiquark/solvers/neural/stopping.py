@@ -31,10 +31,7 @@ def compare(
 ) -> tuple[Estimate, Estimate]:
     """The gain and the distance."""
     walk.advance([now], sweeps=2)
-    batches = []
-    for _ in range(sweeps):
-        walk.advance([now])
-        batches.append(walk.look([now, before, *lower]))
+    batches = list(walk.series([now, before, *lower], sweeps))
     states = np.concatenate([batch.amplitudes for batch in batches], axis=-1)
     actions = np.concatenate([batch.actions for batch in batches], axis=-1)
     residuals = [regress(actions[k], states[[k, *range(2, len(states))]])[1] for k in (0, 1)]
@@ -57,12 +54,11 @@ def excess(walk: Walk, now: Parameters, lower: Sequence[Parameters], goal: Goal)
     """The energy above the goal's threshold. The samples double while it could be lying on it."""
     sweeps, series = SWEEPS, []
     while True:
-        for _ in range(sweeps):
-            walk.advance([now])
-            batch = walk.look([now, *lower])
+        for batch in walk.series([now, *lower], sweeps):
             coefficients, residual = regress(batch.actions[0], batch.amplitudes)
             series.append(coefficients[0] - goal.threshold + (batch.amplitudes[0] * residual).sum(axis=0))
-        above, sweeps = estimate(np.array(series)), len(series)
+        energies = np.concatenate(series).reshape(-1, walk.batches.walkers)
+        above, sweeps = estimate(energies), len(energies)
         undecided = -2 * above.error < above.value < MARGIN * goal.precision + above.error
         if not undecided or above.error < MARGIN * goal.precision or goal.is_late:
             return above

@@ -81,11 +81,9 @@ class Trainer:
         batch = walk.sample(self.state.parameters, self.lower)
         if not np.isfinite(batch.parts).all():
             return float("nan")
-        fit, energy, residual = optimiser.pose(
-            batch, walk.hyperradii, self.recipe, self.step, walk.hamiltonian.channels
-        )
+        fit, energy, residual = optimiser.pose(batch, self.recipe, self.step, walk.hamiltonian.channels)
         if iterations := self.recipe.conjugate_gradients:
-            self.state = optimiser.plain_step(self.state, walk.ansatz, self.constraints, walk.x, fit, iterations)
+            self.state = optimiser.plain_step(self.state, walk.ansatz, self.constraints, fit, np.int32(iterations))
         else:
             self.state = optimiser.step(self.state, walk, self.constraints, fit)
         self.step += 1

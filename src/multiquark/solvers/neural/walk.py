@@ -1,37 +1,59 @@
 """The walkers of one run, and what they see. This is the boundary between JAX in float32 and NumPy in float64."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jax import Array
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
 from multiquark.montecarlo.moves import Moves, Proposal, particle_moves
-from multiquark.solvers.neural.devices import Batches, compiled
-from multiquark.solvers.neural.local_energy import apply_hamiltonian, stack_terms
+from multiquark.solvers.neural.compilation import Program
+from multiquark.solvers.neural.devices import Batches
+from multiquark.solvers.neural.local_energy import Local, apply_hamiltonian, stack_terms
 from multiquark.solvers.neural.network import Parameters, Plan
 from multiquark.solvers.neural.recipe import Recipe
 from multiquark.solvers.neural.sampler import sweep
 
 PATIENCE = 12
 """Sweeps without one accepted move, after which a walker counts as stuck."""
-_apply_hamiltonian = compiled(apply_hamiltonian)
+STRETCH = 2048
+"""The samples that a series takes between two meetings of its batches."""
+Points = Float[np.ndarray, "jacobi 3 samples"]
+_apply_hamiltonian = Program(apply_hamiltonian)
+
+
+class Stop(NamedTuple):
+    """The walkers after one sweep, which moves they accepted, and some states there."""
+
+    x: Any
+    accepted: Any
+    seen: list[Local]
 
 
 class Batch(NamedTuple):
-    """Some states and H applied to them, each divided by the square root of the sampled density."""
+    """Some states and H applied to them, each divided by the square root of the sampled density.
 
-    amplitudes: Float[np.ndarray, "states components walkers"]
+    The samples are the walkers of one sweep, then those of the next.
+    """
+
+    amplitudes: Float[np.ndarray, "states components samples"]
     """A component is a channel and an orbital component."""
-    parts: Float[np.ndarray, "states parts components walkers"]
-    root: Float[np.ndarray, " walkers"]
+    parts: Float[np.ndarray, "states parts components samples"]
+    root: Float[np.ndarray, " samples"]
     """That square root, in the first state's own scale."""
+    x: Points
+    accepted: Bool[np.ndarray, "sweeps moves walkers"] = np.empty(0, dtype=bool)
 
     @property
-    def actions(self) -> Float[np.ndarray, "states components walkers"]:
+    def actions(self) -> Float[np.ndarray, "states components samples"]:
         return self.parts.sum(axis=1)
+
+    @property
+    def hyperradii(self) -> Float[np.ndarray, " samples"]:
+        """|x|, which is never quite zero."""
+        return np.sqrt((self.x**2).sum(axis=(0, 1), dtype=np.float64) + 1e-6)
 
 
 class Walk:
@@ -44,65 +66,99 @@ class Walk:
         self.batches = Batches.of(recipe.device, recipe.walkers)
         self.x = layout.walkers(self.batches.walkers, rng)
         self.idle = np.zeros(self.batches.walkers, dtype=int)
-        self.acceptance = 0.0
 
-    def advance(
-        self, states: Sequence[Parameters], sweeps: int = 1, adapt: bool = True, channel: np.ndarray | None = None
-    ) -> None:
-        """Move on, each walker in its own channel if those are given.
-
-        Adapting tunes the step lengths and replaces stuck walkers, so a measurement does without.
-        """
+    def advance(self, states: Sequence[Parameters], sweeps: int = 1, channel: np.ndarray | None = None) -> None:
+        """Move on, each walker in its own channel if those are given, and tune the moves."""
         channels = None if channel is None else np.tile(channel, (len(self.proposal.kinds) + 1, 1))
         for _ in range(sweeps):
-            accepted = self._sweep(list(states), self.proposal.draw(self.x.shape, self.rng), channels)
-            self.idle = np.where(accepted.any(axis=0), 0, self.idle + 1)
-            self.acceptance = self.proposal.acceptance(accepted)
-            if adapt and self.adapts:
-                self.proposal = self.proposal.tuned(accepted)
-                self._replace_stuck()
-
-    def _sweep(self, states: list[Parameters], moves: Moves, channels: np.ndarray | None) -> np.ndarray:
-        """Which moves each walker accepted."""
-
-        def of(part: slice) -> tuple[Array, Array]:
-            own = Moves(moves.maps, moves.shifts[..., part], moves.barriers[:, part])
-            return sweep(self.ansatz, states, self.x[..., part], own, None if channels is None else channels[:, part])
-
-        self.x, accepted = self.batches.joined(of)
-        return accepted
-
-    def _applied(self, parameters: Parameters) -> list[np.ndarray]:
-        return self.batches.joined(
-            lambda part: _apply_hamiltonian(self.ansatz, parameters, self.potential, self.x[..., part])
-        )
+            self._adapt(self._run(states, self._draw(1), channels=channels)[0].accepted)
 
     def sample(self, parameters: Parameters, lower: Sequence[Parameters]) -> Batch:
         """For one training step."""
-        self.advance([parameters])
-        return self.look([parameters, *lower])
+        stops = self._run([parameters], self._draw(1), [parameters, *lower])
+        self._adapt(stops[0].accepted)
+        return _batch(stops, 1)
 
-    def _replace_stuck(self) -> None:
+    def series(self, states: Sequence[Parameters], sweeps: int, sampled: int = 1) -> Iterator[Batch]:
+        """The states after each sweep through the density of the first `sampled`, a few sweeps at a time.
+
+        The moves are not tuned, so the density is exact.
+        """
+        for count in self._stretches(sweeps):
+            yield _batch(self._run(states[:sampled], self._draw(count), states), sampled)
+
+    def places(self, state: Parameters, sweeps: int) -> Iterator[Points]:
+        """Only the walkers of such a series."""
+        for count in self._stretches(sweeps):
+            yield np.concatenate([stop.x for stop in self._run([state], self._draw(count))], axis=-1)
+
+    def look(self, states: Sequence[Parameters]) -> Batch:
+        """The states at the present walkers, which follow the density of the first."""
+        seen = self.batches.joined(lambda part: self._applied(states, self.x[..., part]))
+        return _batch([Stop(self.x, np.empty(0), seen)], 1)
+
+    def _stretches(self, sweeps: int) -> list[int]:
+        longest = max(1, STRETCH // self.batches.walkers)
+        return [min(longest, sweeps - done) for done in range(0, sweeps, longest)]
+
+    def _draw(self, sweeps: int) -> list[Moves]:
+        return [self.proposal.draw(self.x.shape, self.rng) for _ in range(sweeps)]
+
+    def _applied(self, states: Sequence[Parameters], x: Points | Array) -> list[Local]:
+        return [_apply_hamiltonian(self.ansatz, parameters, self.potential, x) for parameters in states]
+
+    def _run(
+        self,
+        states: Sequence[Parameters],
+        sweeps: list[Moves],
+        watched: Sequence[Parameters] = (),
+        channels: np.ndarray | None = None,
+    ) -> list[Stop]:
+        """Each batch makes all its sweeps without waiting for the others."""
+
+        def of(part: slice) -> list[Stop]:
+            x: Any = self.x[..., part]
+            own, stops = None if channels is None else channels[:, part], []
+            for maps, shifts, barriers in sweeps:
+                x, accepted = sweep(
+                    self.ansatz, list(states), x, Moves(maps, shifts[..., part], barriers[:, part]), own
+                )
+                stops.append(Stop(x, accepted, self._applied(watched, x)))
+            return stops
+
+        stops = self.batches.joined(of)
+        self.x = stops[-1].x
+        return stops
+
+    def _adapt(self, accepted: np.ndarray) -> None:
+        """Tune the step lengths, and replace stuck walkers."""
+        self.idle = idle_after(self.idle, accepted)
+        if not self.adapts:
+            return
+        self.proposal = self.proposal.tuned(accepted)
         stuck = self.idle >= PATIENCE
         if stuck.any() and not stuck.all():
             sources = np.arange(len(stuck))
             sources[stuck] = self.rng.choice(sources[~stuck], stuck.sum())
             self.x, self.idle = self.x[..., sources], self.idle[sources]
 
-    def look(self, states: Sequence[Parameters], sampled: int = 1) -> Batch:
-        """The states at the present walkers, which follow the density of the first `sampled` of them."""
-        results = map(self._applied, states)
-        values, parts, scales = (np.array(field, dtype=np.float64) for field in zip(*results, strict=True))
-        walkers = scales.shape[-1]
-        factors = np.exp(np.minimum(scales - scales[0], 200))[:, None]
-        values = values.reshape(len(states), -1, walkers) * factors
-        root = np.sqrt((values[:sampled] ** 2).sum(axis=(0, 1)) + 1e-60)
-        return Batch(values / root, parts.reshape(*parts.shape[:2], -1, walkers) * (factors / root)[:, None], root)
 
-    @property
-    def hyperradii(self) -> Float[np.ndarray, " walkers"]:
-        """|x|, which is never quite zero."""
-        return np.sqrt((self.x**2).sum(axis=(0, 1), dtype=np.float64) + 1e-6)
+def idle_after(idle: np.ndarray, accepted: Bool[np.ndarray, "moves walkers"]) -> np.ndarray:
+    """The sweeps since each walker last moved."""
+    return np.where(accepted.any(axis=0), 0, idle + 1)
+
+
+def _batch(stops: list[Stop], sampled: int) -> Batch:
+    states = zip(*(stop.seen for stop in stops), strict=True)
+    joined = [[np.concatenate(field, axis=-1) for field in zip(*state, strict=True)] for state in states]
+    values, parts, scales = (np.array(field, dtype=np.float64) for field in zip(*joined, strict=True))
+    samples = scales.shape[-1]
+    factors = np.exp(np.minimum(scales - scales[0], 200))[:, None]
+    values = values.reshape(len(values), -1, samples) * factors
+    root = np.sqrt((values[:sampled] ** 2).sum(axis=(0, 1)) + 1e-60)
+    parts = parts.reshape(*parts.shape[:2], -1, samples) * (factors / root)[:, None]
+    x, accepted = np.concatenate([stop.x for stop in stops], axis=-1), np.array([stop.accepted for stop in stops])
+    return Batch(values / root, parts, root, x, accepted)
 
 
 class ChannelWalk(Walk):
@@ -120,9 +176,9 @@ class ChannelWalk(Walk):
         count, walkers = self.hamiltonian.channels, np.arange(len(self.channel))
         channels = np.vstack([self.channel, self.rng.integers(count, size=(self.moves, len(walkers)), dtype=np.int32)])
         moves = particle_moves(self.hamiltonian, self.moves, len(walkers), self.rng)
-        accepted = self._sweep([parameters], moves, channels)
+        accepted = self._run([parameters], [moves], channels=channels)[0].accepted
         self.channel = channels[(accepted * np.arange(1, self.moves + 1)[:, None]).max(axis=0), walkers]
         batch = self.look([parameters])
         own = np.repeat(np.arange(count), batch.amplitudes.shape[1] // count)[:, None] == self.channel
         root = np.sqrt((batch.amplitudes[0] ** 2 * own).sum(axis=0) + 1e-60)
-        return Batch(batch.amplitudes * own / root, batch.parts * own / root, batch.root * root)
+        return Batch(batch.amplitudes * own / root, batch.parts * own / root, batch.root * root, batch.x)
