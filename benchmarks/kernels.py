@@ -38,7 +38,7 @@ def rates():
     from multiquark.solvers.gaussian.basis import Integrals
     from multiquark.solvers.gaussian.growth import fresh
     from multiquark.solvers.neural import NeuralSolver
-    from multiquark.solvers.neural.devices import compiled
+    from multiquark.solvers.neural.compilation import Program
     from multiquark.solvers.neural.local_energy import apply_hamiltonian
     from multiquark.solvers.packet import packets
     from multiquark.system import parse_system
@@ -53,10 +53,9 @@ def rates():
         gaussian = rate(lambda i=integrals, b=bras, k=kets: i.run(b, k), count * gaussian_operations(h))
         walk = solver.walk(solver.plan(h, 1), rng)
         arguments = (walk.ansatz, walk.layout.parameters(solver.recipe.width, 0, rng), walk.potential, walk.x)
-        lowered = compiled(apply_hamiltonian).lower(*arguments)
         # XLA counts before it hands its matrix products to a library.
-        operations = lowered.cost_analysis()["flops"]
-        code = lowered.compile()
+        operations = jax.jit(apply_hamiltonian).lower(*arguments).cost_analysis()["flops"]
+        code = Program(apply_hamiltonian)
         network = rate(lambda c=code, a=arguments: jax.block_until_ready(c(*a)), operations)
         rows.append([system[0], len(h.group), h.channels, gaussian, network])
     return {"peaks": peaks, "rows": rows}

@@ -55,9 +55,9 @@ def step(system, walkers):
     trainer = _trainer(system, walkers=walkers)[0]
     trainer.take_step()
     started = time.perf_counter()
-    for _ in range(50):
+    for _ in range(200):
         trainer.take_step()
-    return {"seconds": (time.perf_counter() - started) / 50}
+    return {"seconds": (time.perf_counter() - started) / 200}
 
 
 def sampling(system):

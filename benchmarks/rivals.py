@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from tempfile import TemporaryDirectory
 
 from harness import HERE, cli, figure, forget_compiled_code, probe, timed
@@ -16,14 +16,16 @@ from multiquark.system import parse_system
 BARYON, TETRAQUARK, PENTAQUARK = ("cqq", "0", "1/2"), ("ccq~q~", "0", "1"), ("bbqqb~", "0", "5/2")
 SCHEDULE, ACCEPTED_VARIANCE = 2000, 2000
 """DeepQuark's fewest steps, and the variance in MeV² at which it stops."""
+SEEDS = 9
+"""A warm time is the median over these, since the steps that a solve needs vary with the seed."""
 FIRST_GUESS = {"samples": 256, "rate": 0.05, "damping": 1e-3, "step": 0.7}
 ALTERNATIVES = {"rate": (0.1, 0.025), "samples": (128, 512), "damping": (1e-4, 1e-2), "step": (0.5, 1.0)}
 MOVES, PATIENCE = 10, 100
 """Between samples; and the multiple of our own time after which a multiquark's baseline is stopped."""
 
 
-def _solve(system):
-    return cli("solve {} -I {} -S {}".format(*system))
+def _solve(system, seed=0):
+    return cli("solve {} -I {} -S {} --seed {}".format(*system, seed))
 
 
 def deepquark(options):
@@ -34,7 +36,9 @@ def deepquark(options):
             peer = timed([*script, *arguments.split()], cwd=folder)
         cli("thresholds {} -I {} -S {}".format(*system))
         forget_compiled_code()
-        cold, warm, own = _solve(system), _solve(system), probe("sampling", system).result
+        cold, runs = _solve(system), [_solve(system, seed) for seed in range(SEEDS)]
+        seconds, own = [run.seconds for run in runs], probe("sampling", system).result
+        both = cold.seconds, median(seconds)
         step, sample = fmean(peer.result["steps"]), fmean(peer.result["sampling"]) / peer.result["samples"]
         cost = own["variance"] * own["seconds"]
         columns.append(
@@ -42,9 +46,10 @@ def deepquark(options):
                 "": f"`{system[0]}`",
                 "DeepQuark: a step, s": figure(step),
                 "DeepQuark: its shortest schedule, extrapolated, s": figure(SCHEDULE * step),
-                "ours: a whole `solve`, cold and warm, s": f"{figure(cold.seconds)}, {figure(warm.seconds)}",
-                "**ratio, cold and warm**": ", ".join(figure(SCHEDULE * step / run.seconds) for run in (cold, warm)),
-                "ours: error, MeV": f"{warm.result['error_mev']:.2f}",
+                "ours: a whole `solve`, cold and warm, s": ", ".join(map(figure, both)),
+                "ours: the fastest and the slowest warm seed, s": f"{figure(min(seconds))}, {figure(max(seconds))}",
+                "**ratio, cold and warm**": ", ".join(figure(SCHEDULE * step / ours) for ours in both),
+                "ours: the largest error, MeV": f"{max(run.result['error_mev'] for run in runs):.2f}",
                 "peak MB: DeepQuark, ours": f"{peer.megabytes:,.0f}, {cold.megabytes:,.0f}",
                 "DeepQuark: µs to draw a sample": figure(1e6 * sample),
                 "ours: µs for an independent local energy": figure(1e6 * own["seconds"]),

@@ -1,7 +1,10 @@
 """Measured masses, for comparison only. They never enter a calculation."""
 
+from functools import cache
+from importlib.metadata import version
 from statistics import fmean
 
+from multiquark import cache as disk
 from multiquark.physics.hadrons import Hadron
 
 # The Monte Carlo numbers of each isospin multiplet, looked up in the Particle Data Group's table.
@@ -26,6 +29,15 @@ def experimental_mass_mev(hadron: Hadron) -> float | None:
     name = hadron.name.replace("bar", "")
     if name not in _PDG_IDS:
         return _QUOTED_MEV.get(name)
-    from particle import Particle  # Slow to import, and many thresholds never need it.
+    return round(fmean(_pdg_masses_mev()[str(number)] for number in _PDG_IDS[name]), 2)
 
-    return round(fmean(Particle.from_pdgid(number).mass or 0.0 for number in _PDG_IDS[name]), 2)
+
+@cache
+def _pdg_masses_mev() -> dict[str, float]:
+    """Kept on disk, since the table is slow to load."""
+    numbers, file = {str(n) for multiplet in _PDG_IDS.values() for n in multiplet}, f"pdg-{version('particle')}.json"
+    if not isinstance(masses := disk.read(file), dict) or set(masses) != numbers:
+        from particle import Particle
+
+        disk.write(file, masses := {number: Particle.from_pdgid(int(number)).mass or 0.0 for number in numbers})
+    return masses

@@ -23,6 +23,7 @@ from jax.stages import Compiled
 
 from multiquark.cache import cache_folder
 from multiquark.files import write_whole
+from multiquark.solvers.neural.devices import find_devices, numerics_on
 
 Result = TypeVar("Result")
 SIGNATURES = 8
@@ -30,7 +31,7 @@ SIGNATURES = 8
 
 
 class Program(Generic[Result]):
-    """`jax.jit`, for a function that is called under `numerics` and not from compiled code."""
+    """`jax.jit`, for a function of arrays that is not called from compiled code. It runs on the default device."""
 
     def __init__(self, function: Callable[..., Result]) -> None:
         self.function, self.name = function, f"{function.__module__}.{function.__qualname__}"
@@ -40,10 +41,11 @@ class Program(Generic[Result]):
     def __call__(self, *arguments: Any) -> Result:
         leaves, tree = jax.tree.flatten(arguments)
         signature = (tree, *[(leaf.shape, leaf.dtype) for leaf in leaves])
-        device = jax.config.jax_default_device  # type: ignore[attr-defined]
+        device = jax.config.jax_default_device or find_devices(None)[0]  # type: ignore[attr-defined]
         with self.lock:
             if device not in (codes := self.loaded(signature)):
-                codes[device] = self._find(signature, device, arguments)
+                with numerics_on(device):
+                    codes[device] = self._find(signature, device, arguments)
         return codes[device](*arguments)
 
     def _find(self, signature: tuple[Any, ...], device: Any, arguments: tuple[Any, ...]) -> Compiled:
@@ -58,6 +60,8 @@ class Program(Generic[Result]):
             _load_linear_algebra(device)
             return deserialize_and_load(stored, jax.tree.structure((arguments, {})), outputs, device.client, [device])
         code = lower().compile(_options())
+        if jax.config.values["jax_compilation_cache_dir"]:  # What JAX loads from there cannot be stored again whole.
+            return code
         with suppress(Exception):  # The folder may be read-only, and a user's function may call back into Python.
             stored, _, outputs = serialize(code)
             write_whole(path, zlib.compress(pickle.dumps((stored, outputs)), 1))

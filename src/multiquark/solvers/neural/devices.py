@@ -34,11 +34,11 @@ def find_devices(kind: str | None) -> list[Any]:
 
 def numerics(kind: str | None = None) -> AbstractContextManager[None]:
     """The settings under which the network runs, whatever the user's own are."""
-    return _numerics_on(find_devices(kind)[0])
+    return numerics_on(find_devices(kind)[0])
 
 
 @contextmanager
-def _numerics_on(device: Any) -> Iterator[None]:
+def numerics_on(device: Any) -> Iterator[None]:
     """They hold for one thread. A GPU's default products have ten bits."""
     with (
         jax.default_device(device),
@@ -88,7 +88,7 @@ class Batches:
         lanes = min(len(self.lanes), self.count)
 
         def run(lane: int) -> list[Result]:
-            with _numerics_on(self.lanes[lane]):
+            with numerics_on(self.lanes[lane]):
                 return [function(part) for part in parts[lane::lanes]]
 
         others = [_helpers().submit(run, lane) for lane in range(1, lanes)]
