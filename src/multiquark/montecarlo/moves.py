@@ -54,6 +54,11 @@ class Proposal:
         step = step or 1.4 / len(hamiltonian.jacobi) ** 0.5
         return cls(kinds, np.array(slides, dtype=np.float32), np.array(swaps), step)
 
+    def mostly_sliding(self) -> "Proposal":
+        """For sampling the size, with a slide in place of every step but the first."""
+        later_steps = (self.kinds == STEP) & (np.arange(len(self.kinds)) > 0)
+        return replace(self, kinds=np.where(later_steps, SLIDE, self.kinds)) if len(self.slides) else self
+
     def draw(self, shape: tuple[int, ...], rng: np.random.Generator) -> Moves:
         """For walkers of this shape."""
         maps = np.tile(np.eye(shape[0], dtype=np.float32), (len(self.kinds), 1, 1))

@@ -15,7 +15,16 @@ from multiquark.solvers.neural.recipe import Recipe
 from multiquark.solvers.neural.walk import Batch, Walk
 
 FITTING = Recipe(
-    rate=0.2, size_rate=0.0, ramp=10, decay=200, damping=5e-4, memory=0.9, friction=0.25, radius=0.06, clip=2.0
+    rate=0.2,
+    size_rate=0.0,
+    ramp=10,
+    decay=200,
+    first_damping=5e-4,
+    damping=5e-4,
+    memory=0.9,
+    friction=0.25,
+    radius=0.06,
+    clip=2.0,
 )
 BLOCK, MAX_BLOCKS = 25, 24
 CLOSE_ENOUGH, LEAST_GAIN = 0.999, 0.05

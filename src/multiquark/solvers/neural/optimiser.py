@@ -94,7 +94,7 @@ def pose(batch: Batch, recipe: Recipe, step: int, channels: int) -> tuple[Fit, t
     count = min(2, len(direction))  # With one component nothing lies across.
     covectors = np.array([direction, across])[:count] / (batch.root * walkers**0.5)
     memory = min(recipe.memory, step / (step + 4))
-    damping = max(recipe.damping * size**2, LEAST_DAMPING) if recipe.conjugate_gradients else recipe.damping
+    damping = max(recipe.damping * size**2, LEAST_DAMPING) if recipe.conjugate_gradients else recipe.damping_at(step)
     settings = [damping, memory, min(recipe.friction, memory), recipe.radius, min(1, recipe.averaging / (step + 1))]
     fields = (covectors.reshape(count, channels, -1, walkers), -schedule * targets[:count] / walkers**0.5, settings)
     return Fit(batch.x, *(np.asarray(field, dtype=np.float32) for field in fields)), energy, size

@@ -29,7 +29,9 @@ class Recipe:
     ramp: int = 12
     decay: int = 250
     """Both rates grow over `ramp` steps, and fall as 1/(1 + step/decay)."""
-    damping: float = 1.5e-3
+    first_damping: float = 1.2e-3
+    damping: float = 5e-3
+    """It rises to this over twice `decay` steps: a low one is quick at first, and noisy near the end."""
     memory: float = 0.99
     """The share of the last step that is kept where the samples say nothing about it."""
     friction: float = 0.33
@@ -47,6 +49,9 @@ class Recipe:
     def schedule(self, step: int) -> float:
         """The factor on both rates."""
         return min(1, (step + 1) / self.ramp) / (1 + step / self.decay)
+
+    def damping_at(self, step: int) -> float:
+        return self.first_damping + (self.damping - self.first_damping) * min(1, step / (2 * self.decay))
 
 
 RECIPES = {

@@ -88,9 +88,11 @@ class Walk:
             yield _batch(self._run(states[:sampled], self._draw(count), states), sampled)
 
     def places(self, state: Parameters, sweeps: int) -> Iterator[Points]:
-        """Only the walkers of such a series."""
+        """Only the walkers of such a series, with the moves that change their size most."""
+        proposal = self.proposal.mostly_sliding()
         for count in self._stretches(sweeps):
-            yield np.concatenate([stop.x for stop in self._run([state], self._draw(count))], axis=-1)
+            moves = [proposal.draw(self.x.shape, self.rng) for _ in range(count)]
+            yield np.concatenate([stop.x for stop in self._run([state], moves)], axis=-1)
 
     def look(self, states: Sequence[Parameters]) -> Batch:
         """The states at the present walkers, which follow the density of the first."""
