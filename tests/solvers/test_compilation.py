@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
+from typing import NamedTuple
 
 import jax
 import numpy as np
 import pytest
 
+from multiquark.models.radial import Cored
 from multiquark.solvers.neural.compilation import Program
 
 X = np.arange(4, dtype=np.float32)
@@ -75,10 +77,14 @@ def test_a_damaged_program_is_compiled_again(folder, doubled, damage):
     assert path.read_bytes() != broken
 
 
-def test_a_users_function_that_has_changed_is_not_taken_from_the_store(folder):
-    def term(x):
-        return factor * x
+def test_a_users_function_or_radial_form_that_has_changed_is_not_taken_from_the_store(folder):
+    class Linear(NamedTuple):
+        strength: float
 
+        def __call__(self, r):
+            return factor * self.strength * r
+
+    terms = jax.tree_util.Partial(lambda r: factor * r), Linear(X[1]), Cored(Linear(X[1]), np.float32(1e-3))
     for factor in (2, 3):
         jax.clear_caches()
-        assert Program(lambda function, x: function(x))(jax.tree_util.Partial(term), X)[1] == factor
+        assert [Program(lambda term, r: term(r))(term, X)[1] for term in terms] == [factor] * 3

@@ -50,9 +50,9 @@ class Program(Generic[Result]):
 
     def _find(self, signature: tuple[Any, ...], device: Any, arguments: tuple[Any, ...]) -> Compiled:
         lower = cache(lambda: jax.jit(self.function).lower(*arguments))
-        # A user's function is no part of our source, so only its trace says what it does.
-        parts = jax.tree.leaves(arguments, is_leaf=_is_function)
-        content = lower().as_text() if any(map(_is_function, parts)) else signature
+        # A user's code is no part of our source, so only its trace says what it does.
+        parts = jax.tree.leaves(arguments, is_leaf=_is_foreign)
+        content = lower().as_text() if any(map(_is_foreign, parts)) else signature
         identity = (self.name, content, device.id, device.device_kind, device.client.platform_version, _build())
         path = cache_folder() / "jax" / hashlib.sha256(repr(identity).encode()).hexdigest()
         with suppress(Exception):  # The file may be missing or damaged, which zlib's checksum shows.
@@ -68,8 +68,9 @@ class Program(Generic[Result]):
         return code
 
 
-def _is_function(node: object) -> bool:
-    return isinstance(node, jax.tree_util.Partial)
+def _is_foreign(node: object) -> bool:
+    """A user's function or radial form."""
+    return callable(node) and not type(node).__module__.startswith("multiquark.")
 
 
 def _options() -> dict[str, Any]:
