@@ -65,6 +65,8 @@ class Goal:
     threshold: float = float("inf")
     """The exact energy lies at or below this. An energy above it has that much still to gain, and one that has
     settled on it stops there, because clusters that drift apart never quite finish."""
+    hasty: bool = False
+    """Whether a solver may give up on an energy that is still above the threshold after its first few tries."""
     deadline: float = float("inf")
     """A reading of `time.monotonic` at which to stop anyway."""
     sweeps: float = float("inf")

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import multiquark as mq
+from multiquark.solvers.gaussian.clusters import Sizes
 
 
 @pytest.fixture(scope="module", params=["vmc", "gaussian"])
@@ -126,3 +127,23 @@ def test_importing_the_package_loads_nothing_heavy_and_changes_no_setting():
     code = "import os, sys; e = {**os.environ}; import multiquark.cli; assert os.environ == e; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"jax", "numba", "numpy", "scipy", "rich", "pydantic", "distributed"} & set(modules)
+
+
+@pytest.mark.parametrize("system", [("ccq~q~", 0, 0), ("csqqc~", 0, "1/2")], ids=["P wave", "S wave"])
+def test_an_unbound_systems_gaussian_level_is_its_two_hadrons_far_apart(tmp_path, system):
+    mq.solve(*system, method="gaussian", out=tmp_path)
+    (state,) = mq.load(tmp_path)
+    assert (state.verdict, state.converged, len(state.history)) == ("unbound", True, 1)
+    assert -0.1 < state.binding_mev <= 0
+    near = np.random.default_rng(0).normal(scale=0.2, size=(len(state.hamiltonian.masses), 3))
+    moved = np.isin(range(len(near)), state.hamiltonian.splits[0].clusters[0])[:, None] * [1, 0, 0]
+    sizes = np.linalg.norm(state.wave_function([near + 5 * moved, near + 10 * moved]).reshape(2, -1), axis=1)
+    assert sizes[1] / sizes[0] == pytest.approx({"S": 1, "P": 2}[state.threshold.wave], rel=0.15)
+    assert state.plot().axes[0].lines
+
+
+def test_a_level_that_is_no_product_of_two_hadrons_is_still_brought_to_its_threshold(monkeypatch):
+    monkeypatch.setattr("multiquark.solvers.gaussian.apart.SIZES", [Sizes(2, 2)])
+    state = mq.solve("ccc~c~", 0, 2, method="gaussian", precision=0.5)
+    assert (state.verdict, state.converged, len(state.history) > 1) == ("unbound", True, True)
+    assert -0.5 < state.binding_mev <= 0

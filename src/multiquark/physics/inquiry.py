@@ -1,6 +1,6 @@
 """Reach a verdict with a given solver, from free and trapped levels, working harder near zero binding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -61,6 +61,25 @@ class Inquiry:
             return Finding.confined(self.solver(self.hamiltonian, self.goal, start))
         self._solve_free(start)
         return self.screen()
+
+    def run_hastily(self, apart: Callable[[Hamiltonian, Goal], Solution | None]) -> Finding:
+        """Like `run`, for a solver that can build an unbound system's level from its clusters, and so need not wait
+        for them to drift `apart`. The traps come in as soon as the system is not plainly bound.
+        """
+        if not self.thresholds or self.goal.levels > 1:
+            return self.run()
+        goal = replace(self.goal, threshold=self.thresholds[0].energy)
+        if (levels := self.solver(self.hamiltonian, replace(goal, hasty=True)))[0].status is not Status.AT_THRESHOLD:
+            self.levels = levels
+        if self._bound():
+            self._try_rivals()
+        if (finding := self.screen()).released:
+            return finding
+        if level := apart(self.hamiltonian, goal):
+            return replace(finding, levels=[level], released=True)
+        if self._release():
+            return self.screen()
+        return replace(finding, levels=self.levels, released=True)
 
     def screen(self) -> Finding:
         """The traps first. Most systems are unbound, and one trap shows that long before the free energy settles."""

@@ -17,7 +17,7 @@ from multiquark.store import Entry, Store
 from multiquark.system import System
 from multiquark.units import MEV
 from multiquark.workflows import archive, convert
-from multiquark.workflows.methods import make_solver, solver_for
+from multiquark.workflows.methods import make_solver, separator_for, solver_for
 from multiquark.workflows.options import STARTS, Listener, Settings
 from multiquark.workflows.problem import Problem
 from multiquark.workflows.process import deferring_interrupt
@@ -82,6 +82,8 @@ class Job:
         start = None if start is None or any(row.trap for row in start.history) else start
         if not settings.uses_traps:
             return inquiry.once(start)
+        if settings.release and not start and (apart := separator_for(settings)):
+            return inquiry.run_hastily(apart)
         finding = inquiry.run(start) if settings.release or start else inquiry.screen()
         return inquiry.sharpened(finding) if settings.method == "auto" else finding
 

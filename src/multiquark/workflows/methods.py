@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from multiquark.hamiltonian import Hamiltonian
-from multiquark.solution import Goal, Solver, Trial
+from multiquark.solution import Goal, Solution, Solver, Trial
 from multiquark.units import HBAR_C, MEV
 from multiquark.workflows.options import Settings
 
@@ -40,6 +40,15 @@ def solver_for(settings: Settings, hamiltonian: Hamiltonian, saved: Trial | None
         "run": partial(_saved, hamiltonian, saved),
     }
     return NeuralSolver(recipe, guides.get(settings.start))
+
+
+def separator_for(settings: Settings) -> Callable[[Hamiltonian, Goal], Solution | None] | None:
+    """What builds an unbound system's level from its hadrons, if the method has that."""
+    if settings.method != "gaussian":
+        return None
+    from multiquark.solvers.gaussian.apart import drawn_apart
+
+    return drawn_apart
 
 
 def check_device(settings: Settings) -> None:

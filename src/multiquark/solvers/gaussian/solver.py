@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian
-from multiquark.solution import Estimate, Goal, Progress, Solution, Start, Status
+from multiquark.solution import Goal, Progress, Solution, Start, Status
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.growth import grow, starting_basis, stretch, with_tail
 from multiquark.solvers.gaussian.refine import refine
@@ -88,24 +88,13 @@ class GaussianSolver:
             if status is Status.OUT_OF_STEPS and goal.levels == 1 and 0 <= above < goal.precision:
                 status = Status.AT_THRESHOLD  # The tail made up the rest.
         states = [GaussianState(hamiltonian, basis, column) for column in spectrum.coefficients(goal.levels).T]
-        return [
-            Solution(
-                Estimate(float(energy), 0.0),
-                remaining,
-                status,
-                state.parts(),
-                state.square_distances(),
-                state.channel_density(),
-                state,
-                tuple(history),
-            )
-            for energy, state in zip(spectrum.energies(goal.levels), states, strict=True)
-        ]
+        levels = zip(states, spectrum.energies(goal.levels), strict=True)
+        return [state.solution(status, tuple(history), float(energy)) for state, energy in levels]
 
     def _stop(self, basis: Basis, above: float, remaining: float, goal: Goal) -> Status | None:
         if remaining < goal.precision:
             return Status.CONVERGED
-        if goal.levels == 1 and 0 <= above < goal.precision and remaining < np.inf:
+        if goal.levels == 1 and 0 <= above < (np.inf if goal.hasty else goal.precision) and remaining < np.inf:
             return Status.AT_THRESHOLD
         if goal.is_late:
             return Status.OUT_OF_TIME

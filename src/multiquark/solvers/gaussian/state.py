@@ -9,7 +9,7 @@ from jaxtyping import Float
 from multiquark.channels import Matrix
 from multiquark.hamiltonian import Hamiltonian, Pair, Term
 from multiquark.models import Power
-from multiquark.solution import Amplitudes, Arrays, Estimate
+from multiquark.solution import Amplitudes, Arrays, Estimate, Progress, Solution, Status
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.harmonics import solid_harmonics
 
@@ -36,6 +36,10 @@ class GaussianState:
     @classmethod
     def restore(cls, hamiltonian: Hamiltonian, arrays: Arrays) -> "GaussianState":
         return cls(hamiltonian, Basis(*(arrays[name] for name in Basis._fields)), arrays["coefficients"])
+
+    def solution(self, status: Status, history: tuple[Progress, ...], energy: float) -> Solution:
+        observables = self.parts(), self.square_distances(), self.channel_density()
+        return Solution(Estimate(energy, 0.0), history[-1].remaining, status, *observables, self, history)
 
     @cached_property
     def _images(self) -> Basis:

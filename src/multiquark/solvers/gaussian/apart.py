@@ -1,0 +1,38 @@
+"""The lowest split's clusters, each solved alone, and spread far apart.
+
+That is an unbound system's ground level. A freely grown basis needs hundreds of functions to drift there.
+"""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from multiquark.hamiltonian import Hamiltonian
+from multiquark.solution import Channel, Goal, Progress, Solution, Status
+from multiquark.solvers.gaussian.basis import Integrals
+from multiquark.solvers.gaussian.clusters import Clusters, Sizes
+from multiquark.solvers.gaussian.continuum import contracted, families
+from multiquark.solvers.gaussian.state import GaussianState
+
+SIZES = Sizes(8, 28), Sizes(11, 56)
+SPREAD = 0.1
+"""The frequency of the Gaussian between the clusters, and so about its kinetic energy, as a share of the precision."""
+WIDEST = 1e-5
+"""The least frequency, since a wider Gaussian would cost the elements too many digits."""
+
+
+def drawn_apart(hamiltonian: Hamiltonian, goal: Goal) -> Solution | None:
+    """With its variational energy; or None unless that comes within the precision of the goal's threshold."""
+    h, split, frequency = hamiltonian, hamiltonian.splits[0], max(SPREAD * goal.precision, WIDEST)
+    # A channel function has L = 0, and at most one of its two clusters is a baryon.
+    if h.orbital or len(split.clusters) != 2 or len(h.masses) > 5:
+        return None
+    channel = Channel(split, tuple(map(split.excited.count, split.clusters)), (0, 0), split.wave, split.energy)
+    with threadpool_limits(1, "blas"):
+        for sizes in SIZES:
+            basis, mixture = contracted(list(families(Clusters(h), [channel], sizes, np.array([frequency]))))
+            energy, norm = mixture[:, 0] @ Integrals(h).within(basis) @ mixture[:, 0]
+            if 0 <= (above := float(energy / norm) - goal.threshold) < goal.precision:
+                goal.report(row := Progress("growing", 0.0, basis.size, float(energy / norm), 0.0, above))
+                state = GaussianState(h, basis, mixture[:, 0] / norm**0.5)
+                return state.solution(Status.AT_THRESHOLD, (row,), row.energy)
+    return None
