@@ -131,12 +131,12 @@ jax.numpy.ones(1)
 state = lambda: (dict(jax.config.values), dict(os.environ), numpy.geterr(), numpy.random.get_state()[1].tolist())
 before = state()
 import multiquark as mq
-found = mq.solve("bc~", spin=1, precision=0.5)
-assert found.wave_function(numpy.eye(3)[:2]).any() and state() == before and jax.numpy.ones(1).dtype == "float64"
+found = mq.solve("csq", "1/2", "1/2", precision=0.5)
+assert found.wave_function(numpy.eye(3)).any() and state() == before and jax.numpy.ones(1).dtype == "float64"
 print(found.mass_mev)
 """
-    plain = {name: value for name, value in os.environ.items() if not name.startswith(("JAX_", "XLA_"))}
-    assert float(python(code, plain)) == mq.solve("bc~", spin=1, precision=0.5).mass_mev
+    plain = {name: value for name, value in os.environ.items() if not name.startswith(("JAX_", "XLA_", "OPENBLAS_"))}
+    assert float(python(code, plain)) == mq.solve("csq", "1/2", "1/2", precision=0.5).mass_mev
 
 
 def test_walkers_spread_over_several_devices_give_the_result_of_one():

@@ -17,13 +17,12 @@ from jaxtyping import Float
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 from scipy.stats import norm, qmc
-from threadpoolctl import threadpool_limits
 
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Estimate, Goal, Progress, Solution, Start, Status
 from multiquark.solvers.neural.compilation import Program
-from multiquark.solvers.neural.devices import numerics
+from multiquark.solvers.neural.devices import solving
 from multiquark.solvers.neural.local_energy import Potential, apply_hamiltonian
 from multiquark.solvers.neural.network import Network, Parameters, single
 from multiquark.solvers.neural.optimiser import regress
@@ -115,7 +114,7 @@ class CollocationSolver:
     device: str | None = None
 
     def __call__(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
-        with numerics(self.device), threadpool_limits(1, "blas"):
+        with solving(self.device):
             plan, rng = SigmoidPlan.of(hamiltonian, 1), np.random.default_rng(goal.seed)
             walk, points = Walk(plan, Recipe(device=self.device), rng), grid(plan, self.box, self.points, rng)
             # Unused rows stay zero, so that all levels share their compiled code.

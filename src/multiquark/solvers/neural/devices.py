@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import jax
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from multiquark.errors import InputError
 
@@ -30,6 +31,15 @@ def find_devices(kind: str | None) -> list[Any]:
         raise InputError(
             f"JAX finds no {str(kind).upper()}: install multiquark[cuda] on a machine with one, or use --device cpu."
         ) from None
+
+
+@contextmanager
+def solving(kind: str | None) -> Iterator[None]:
+    """`numerics`, with one thread for BLAS. More only slow small matrices, and they round differently."""
+    import scipy.linalg  # noqa: F401 (JAX takes its BLAS from there, and a limit reaches only what is loaded)
+
+    with numerics(kind), threadpool_limits(1, "blas"):
+        yield
 
 
 def numerics(kind: str | None = None) -> AbstractContextManager[None]:

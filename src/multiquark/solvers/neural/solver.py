@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from multiquark.errors import SolverError
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Goal, Progress, Solution, Start, Status, Trial
 from multiquark.solvers.neural import fidelity
-from multiquark.solvers.neural.devices import numerics
+from multiquark.solvers.neural.devices import solving
 from multiquark.solvers.neural.measurement import balance, diagonalise, measure
 from multiquark.solvers.neural.network import Parameters, Plan
 from multiquark.solvers.neural.recipe import Recipe
@@ -37,7 +36,7 @@ class NeuralSolver:
     """Gives a wave function to which a new ground state is fitted before it is trained."""
 
     def __call__(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
-        with numerics(self.recipe.device), threadpool_limits(1, "blas"):  # Threads only slow small matrices.
+        with solving(self.recipe.device):
             trainers, levels = self._resumed(hamiltonian, goal, start), []
             layout = trainers[0].walk.layout if trainers else self.plan(hamiltonian, goal.levels)
             for level in range(goal.levels):
