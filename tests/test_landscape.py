@@ -6,6 +6,11 @@ import pytest
 from published import label, table
 
 import multiquark as mq
+from multiquark.physics.inquiry import Inquiry
+from multiquark.physics.verdict import lowest_epsilon
+from multiquark.solution import Goal
+from multiquark.solvers.neural import NeuralSolver
+from multiquark.units import MEV
 
 pytestmark = pytest.mark.slow
 
@@ -37,3 +42,16 @@ def test_both_solvers_agree_on_every_bound_state_and_prove_all_but_the_shallowes
     for state in (state for state in run if state.verdict == "bound"):
         assert state.solvers_agree, state.label
         assert state.confirmation.verdict == "bound" or state.binding_mev < 0.3, state.label
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_networks_first_well_alone_never_clears_a_bound_state(run, seed):
+    """`solve` gives up its free run early on the word of that well, which would need ε ≥ 1."""
+    limits = {}
+    for state in (state for state in run if state.verdict == "bound"):
+        problem = state.problem
+        inquiry = Inquiry(NeuralSolver(), problem.hamiltonian, problem.thresholds, Goal(0.1 * MEV, seed))
+        assert inquiry._trap(1) is None, state.label
+        limits[state.label] = lowest_epsilon(inquiry.trapped[0])
+    print(max(limits.items(), key=lambda item: item[1]))
+    assert max(limits.values()) < 0.75

@@ -8,7 +8,13 @@ import pytest
 from numpy.testing import assert_allclose
 
 import multiquark as mq
+from multiquark.physics.inquiry import Inquiry
+from multiquark.solution import Goal
 from multiquark.solvers.gaussian.clusters import Sizes
+from multiquark.solvers.neural import NeuralSolver
+from multiquark.system import parse_system
+from multiquark.units import MEV
+from multiquark.workflows.problem import Problem
 
 
 @pytest.fixture(scope="module", params=["vmc", "gaussian"])
@@ -129,12 +135,15 @@ def test_importing_the_package_loads_nothing_heavy_and_changes_no_setting():
     assert not {"jax", "numba", "numpy", "scipy", "rich", "pydantic", "distributed"} & set(modules)
 
 
+@pytest.mark.parametrize(("method", "most_steps"), [("gaussian", 1), ("vmc", 600)])
 @pytest.mark.parametrize("system", [("ccq~q~", 0, 0), ("csqqc~", 0, "1/2")], ids=["P wave", "S wave"])
-def test_an_unbound_systems_gaussian_level_is_its_two_hadrons_far_apart(tmp_path, system):
-    mq.solve(*system, method="gaussian", out=tmp_path)
+def test_an_unbound_systems_level_is_its_two_hadrons_far_apart(tmp_path, system, method, most_steps):
+    mq.solve(*system, method=method, out=tmp_path)
     (state,) = mq.load(tmp_path)
-    assert (state.verdict, state.converged, len(state.history)) == ("unbound", True, 1)
-    assert -0.1 < state.binding_mev <= 0
+    assert (state.verdict, state.converged) == ("unbound", True)
+    assert len(state.history) <= most_steps
+    noise = 3 * state.error_mev * (method == "vmc")
+    assert -0.1 - noise < state.binding_mev <= noise
     near = np.random.default_rng(0).normal(scale=0.2, size=(len(state.hamiltonian.masses), 3))
     moved = np.isin(range(len(near)), state.hamiltonian.splits[0].clusters[0])[:, None] * [1, 0, 0]
     sizes = np.linalg.norm(state.wave_function([near + 5 * moved, near + 10 * moved]).reshape(2, -1), axis=1)
@@ -147,3 +156,18 @@ def test_a_level_that_is_no_product_of_two_hadrons_is_still_brought_to_its_thres
     state = mq.solve("ccc~c~", 0, 2, method="gaussian", precision=0.5)
     assert (state.verdict, state.converged, len(state.history) > 1) == ("unbound", True, True)
     assert -0.5 < state.binding_mev <= 0
+
+
+def test_a_network_that_cannot_be_held_apart_still_drifts_to_its_threshold(monkeypatch):
+    monkeypatch.setattr("multiquark.solvers.neural.apart.drift_energy", lambda precision: 2 * precision)
+    state = mq.solve("ccq~q~", 1, 2, precision=0.5)
+    assert (state.verdict, state.converged) == ("unbound", True)
+    assert abs(state.binding_mev) < 0.5 + 3 * state.error_mev
+
+
+def test_an_interruption_in_the_trap_keeps_the_free_training(al1):
+    problem, rows = Problem(parse_system("ccq~q~", "1", "2"), al1), []
+    goal = Goal(0.1 * MEV, report=rows.append, interrupted=lambda: any(row.trap for row in rows))
+    finding = Inquiry(NeuralSolver(), problem.hamiltonian, problem.thresholds, goal).run_hastily(lambda *_: None)
+    assert finding.verdict == "undecided"
+    assert len(finding.levels[0].history) > 200

@@ -52,6 +52,7 @@ class Inquiry:
     def __init__(self, solver: Solver, hamiltonian: Hamiltonian, thresholds: Sequence[Threshold], goal: Goal) -> None:
         self.solver, self.hamiltonian, self.thresholds, self.goal = solver, hamiltonian, thresholds, goal
         self.held: Solution | None = None
+        self.abandoned: Solution | None = None
         self.levels: list[Solution] = []
         self.trapped: list[TrappedLevel] = []
 
@@ -69,13 +70,18 @@ class Inquiry:
         if not self.thresholds or self.goal.levels > 1:
             return self.run()
         goal = replace(self.goal, threshold=self.thresholds[0].energy)
-        if (levels := self.solver(self.hamiltonian, replace(goal, hasty=True)))[0].status is not Status.AT_THRESHOLD:
+        levels = self.solver(self.hamiltonian, replace(goal, hasty=True))
+        if levels[0].status is Status.AT_THRESHOLD:
+            self.abandoned = levels[0]
+        else:
             self.levels = levels
         if self._bound():
             self._try_rivals()
         if (finding := self.screen()).released:
             return finding
-        if level := apart(self.hamiltonian, goal):
+        # A network converges less surely, so where it needed wider wells, a whole free run gets its say too.
+        plain = len(self.trapped) == 1 or not levels[0].energy.error
+        if plain and (level := apart(self.hamiltonian, goal)):
             return replace(finding, levels=[level], released=True)
         if self._release():
             return self.screen()
@@ -122,8 +128,8 @@ class Inquiry:
 
     def _release(self) -> bool:
         """Whether the system is bound, after solving without the trap unless that has been done."""
-        if not self.levels:
-            self._solve_free()
+        if not self.levels:  # Afresh if there is time, so that the result is that of a scan.
+            self._solve_free(self.abandoned if self.goal.is_late else None)
         return bool(self._bound())
 
     def _can_go_on(self) -> bool:

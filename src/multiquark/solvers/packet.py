@@ -48,6 +48,11 @@ def inner_pairs(split: Split) -> list[Pair]:
     return [pair for cluster in split.clusters for pair in combinations(sorted(cluster), 2)]
 
 
+def drift_energy(precision: float) -> float:
+    """About the kinetic energy left to clusters that are held far apart. Less would cost too many digits."""
+    return max(0.1 * precision, 1e-5)
+
+
 def packets(hamiltonian: Hamiltonian, every_split: bool = True) -> list[Packet]:
     """The best packet of each split that antisymmetry allows, lowest first; without splits, compact ones.
 

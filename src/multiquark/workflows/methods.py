@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Goal, Solution, Solver, Trial
 from multiquark.units import HBAR_C, MEV
 from multiquark.workflows.options import Settings
+
+if TYPE_CHECKING:
+    from multiquark.solvers.neural import Recipe
 
 GUIDE_PRECISION = 0.3 * MEV
 
@@ -30,25 +34,27 @@ def solver_for(settings: Settings, hamiltonian: Hamiltonian, saved: Trial | None
         from multiquark.solvers.neural.collocation import CollocationSolver
 
         return CollocationSolver(settings.box_fm / HBAR_C, settings.samples, settings.device)
-    from multiquark.solvers.neural import RECIPES, NeuralSolver
+    from multiquark.solvers.neural import NeuralSolver
 
-    recipe = RECIPES[settings.recipe]
-    recipe = replace(recipe, walkers=settings.samples or recipe.walkers, device=settings.device)
     guides: dict[str, Callable[[Hamiltonian, Goal], Trial | None]] = {
         "packet": _packet,
         "gaussian": _gaussian,
         "run": partial(_saved, hamiltonian, saved),
     }
-    return NeuralSolver(recipe, guides.get(settings.start))
+    return NeuralSolver(_recipe(settings), guides.get(settings.start))
 
 
 def separator_for(settings: Settings) -> Callable[[Hamiltonian, Goal], Solution | None] | None:
     """What builds an unbound system's level from its hadrons, if the method has that."""
-    if settings.method != "gaussian":
-        return None
-    from multiquark.solvers.gaussian.apart import drawn_apart
+    if settings.method == "gaussian":
+        from multiquark.solvers.gaussian import apart
 
-    return drawn_apart
+        return apart.drawn_apart
+    if (settings.method, settings.recipe, settings.start) == ("vmc", "fast", "random"):
+        from multiquark.solvers.neural.apart import drawn_apart
+
+        return partial(drawn_apart, _recipe(settings))
+    return None
 
 
 def check_device(settings: Settings) -> None:
@@ -57,6 +63,13 @@ def check_device(settings: Settings) -> None:
         from multiquark.solvers.neural.devices import find_devices
 
         find_devices(settings.device)
+
+
+def _recipe(settings: Settings) -> "Recipe":
+    from multiquark.solvers.neural import RECIPES
+
+    recipe = RECIPES[settings.recipe]
+    return replace(recipe, walkers=settings.samples or recipe.walkers, device=settings.device)
 
 
 def _packet(hamiltonian: Hamiltonian, goal: Goal) -> Trial:

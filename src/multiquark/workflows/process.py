@@ -23,7 +23,7 @@ def configure(one_thread: bool = False) -> None:
 
 
 def collect_garbage_rarely() -> None:
-    """Searching the libraries' objects for cycles, as they are imported and again at exit, costs half a second."""
+    """The libraries' objects need no search for cycles as they are imported, nor again at exit."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
 

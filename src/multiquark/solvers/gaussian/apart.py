@@ -12,17 +12,14 @@ from multiquark.solvers.gaussian.basis import Integrals
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import contracted, families
 from multiquark.solvers.gaussian.state import GaussianState
+from multiquark.solvers.packet import drift_energy
 
 SIZES = Sizes(8, 28), Sizes(11, 56)
-SPREAD = 0.1
-"""The frequency of the Gaussian between the clusters, and so about its kinetic energy, as a share of the precision."""
-WIDEST = 1e-5
-"""The least frequency, since a wider Gaussian would cost the elements too many digits."""
 
 
 def drawn_apart(hamiltonian: Hamiltonian, goal: Goal) -> Solution | None:
     """With its variational energy; or None unless that comes within the precision of the goal's threshold."""
-    h, split, frequency = hamiltonian, hamiltonian.splits[0], max(SPREAD * goal.precision, WIDEST)
+    h, split, frequency = hamiltonian, hamiltonian.splits[0], drift_energy(goal.precision)
     # A channel function has L = 0, and at most one of its two clusters is a baryon.
     if h.orbital or len(split.clusters) != 2 or len(h.masses) > 5:
         return None

@@ -1,6 +1,6 @@
 """Compiled programs that are kept between runs, so that a warm run traces nothing.
 
-JAX's own cache finds a program by its traced text, and tracing takes longer than a small solve's training.
+JAX's own cache finds a program by its traced text, and tracing takes about as long as a small solve's training.
 """
 
 import hashlib

@@ -33,8 +33,6 @@ Field = Float[np.ndarray, "components walkers"]
 LEAST_DAMPING = 1e-4
 SOFTEST_MODE = 0.002
 """Added to the energy of the size modes, so that an unbound state spreads at a bounded pace."""
-STIFF_SIZE = 15.0
-"""Hidden colour costs an energy that grows with the size, so beyond this |x| its steps shrink, to stay stable."""
 
 
 class Training(NamedTuple):
@@ -84,7 +82,7 @@ def pose(batch: Batch, recipe: Recipe, step: int, channels: int) -> tuple[Fit, t
         across = residual - along * direction
         mixing = np.sqrt((across**2).sum(axis=0)) + 1e-30
         rows = np.array([_clipped(along, recipe.clip), np.minimum(mixing, recipe.clip * mixing.mean())])
-        across, stiffness = across / mixing, np.maximum(1, hyperradii / STIFF_SIZE)
+        across, stiffness = across / mixing, np.maximum(1, hyperradii / recipe.stiff_size)
     size = float(np.sqrt((rows**2).sum() / walkers))
     targets = recipe.rate * rows
     targets[1] /= stiffness

@@ -26,6 +26,8 @@ class Recipe:
     """The step in imaginary time, in 1/GeV."""
     size_rate: float = 0.02
     """The share of a Newton step that the state's overall size gets on top."""
+    stiff_size: float = 15.0
+    """Hidden colour costs an energy that grows with the size, so beyond this |x| its steps shrink, to stay stable."""
     ramp: int = 12
     decay: int = 250
     """Both rates grow over `ramp` steps, and fall as 1/(1 + step/decay)."""

@@ -47,6 +47,9 @@ class NeuralSolver:
                 trainer.lower = lower
                 status = trainer.run(goal)
                 levels.append(Trained(trainer.state.mean, trainer.remaining, status, tuple(trainer.history)))
+            if goal.hasty and status is Status.AT_THRESHOLD:  # An energy that was given up needs only a glance.
+                (rough,) = conclude(trainer.walk, levels, replace(goal, deadline=-np.inf), trainers)
+                return [replace(rough, status=status)]
             solutions = conclude(trainer.walk, levels, goal, trainers[: goal.levels])
         return [replace(solution, fidelity=trainers[0].fidelity) for solution in solutions]
 
@@ -79,7 +82,8 @@ class NeuralSolver:
         layout = self.plan(hamiltonian, goal.levels)
         shapes = jax.tree.map(np.shape, [layout.parameters(self.recipe.width, 0, np.random.default_rng(0))])
         fits = shapes == jax.tree.map(np.shape, earlier.networks[:1])
-        if not (fits and np.allclose(layout.ansatz().forms, earlier.ansatz.forms)):
+        own, stored = layout.ansatz(), earlier.ansatz
+        if not (fits and np.allclose(own.forms, stored.forms) and np.array_equal(own.images, stored.images)):
             return []
         trainers = [
             Trainer.warm(self._walk(layout, goal, level), self.recipe, earlier.networks[:level], network)

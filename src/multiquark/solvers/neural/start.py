@@ -110,11 +110,15 @@ class Layout:
         squares = np.array([np.outer(form, form).ravel() for form in self.hamiltonian.pair_forms])
         return np.linalg.lstsq(squares.T, (matrix + matrix.T).ravel() / 2)[0]
 
+    def binding(self, head: Head) -> float:
+        """How far a head's clusters start from coming apart."""
+        return STARTING_BINDING + head.excess
+
     def stiffness(self, head: Head) -> np.ndarray:
         """A Gaussian of about the head's size."""
-        return head.packet.stiffness(1.5 * (STARTING_BINDING + head.excess))
+        return head.packet.stiffness(1.5 * self.binding(head))
 
-    def _envelope(self, head: Head) -> tuple[np.ndarray, np.ndarray, float]:
+    def envelope(self, head: Head) -> tuple[np.ndarray, np.ndarray, float]:
         """A head's weights, which of them may change, and the bias that gives all heads about one norm."""
         h, pairs, packet = self.hamiltonian, len(self.hamiltonian.pairs), head.packet
         weights, free = np.zeros((2, 2 * pairs + len(self.distances)))
@@ -130,13 +134,13 @@ class Layout:
             bias += a * (squares[place] + 1) ** (self.power / 2)
         for gap in packet.gaps:
             place = self.distances.index(_gap(gap))
-            decay = np.sqrt(2 * h.reduced_mass(*gap) * (STARTING_BINDING + head.excess))
+            decay = np.sqrt(2 * h.reduced_mass(*gap) * self.binding(head))
             weights[2 * pairs + place], free[2 * pairs + place] = -decay, 1
             bias += decay * np.sqrt(squares[place] + GAP_CORE**2)
         return weights, free, bias + 0.75 * np.linalg.slogdet(self.stiffness(head))[1]
 
     def constraints(self) -> Constraints:
-        weights, free, _ = map(np.array, zip(*map(self._envelope, self.heads), strict=True))
+        weights, free, _ = map(np.array, zip(*map(self.envelope, self.heads), strict=True))
         ceiling = np.where(weights < 0, -SLOWEST_DECAY, np.inf)
         if self.hamiltonian.trap:  # The trap's own Gaussian keeps the clusters together.
             ceiling[:, 3 * len(self.hamiltonian.pairs) :] = np.inf
@@ -145,7 +149,7 @@ class Layout:
     def parameters(self, width: int, level: int, rng: np.random.Generator) -> Parameters:
         """A random hidden layer, and output weights near zero, so that Ψ starts as the packets."""
         h, inputs, heads = self.hamiltonian, len(self.distances), len(self.heads)
-        envelope, _, biases = map(np.array, zip(*map(self._envelope, self.heads), strict=True))
+        envelope, _, biases = map(np.array, zip(*map(self.envelope, self.heads), strict=True))
         output = 1e-3 * rng.normal(size=(heads * (1 + h.channels), width + inputs + 1))
         output[:heads, -1] = biases + np.log(0.5) * (np.arange(heads) > 0)
         output[heads:, -1] += self._vectors(level, rng).ravel()

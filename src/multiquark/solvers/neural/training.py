@@ -114,7 +114,7 @@ class Trainer:
         return self.recoveries <= self.recipe.recoveries
 
     def _test(self, goal: Goal) -> bool:
-        """Update the remaining gain. True if it is not yet small, but the energy has settled on the threshold."""
+        """Update the remaining gain. True if the energy has settled on the threshold, or in haste is not below it."""
         half = max(step for step in self.means if step <= self.step / 2)
         self.means = {step: mean for step, mean in self.means.items() if step >= half}
         self.remaining = remaining_gain(*compare(self.walk, self.state.mean, self.means[half], self.lower))
@@ -125,6 +125,8 @@ class Trainer:
         above = excess(self.walk, self.state.mean, self.lower, goal)
         if above.value < -2 * above.error:
             return False
+        if goal.hasty:
+            return True
         if max(above.value, above.error) > MARGIN * goal.precision:
             self.remaining = max(self.remaining, above.value, goal.precision)
             return False
