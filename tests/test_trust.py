@@ -135,7 +135,8 @@ found = mq.solve("csq", "1/2", "1/2", precision=0.5)
 assert found.wave_function(numpy.eye(3)).any() and state() == before and jax.numpy.ones(1).dtype == "float64"
 print(found.mass_mev)
 """
-    plain = {name: value for name, value in os.environ.items() if not name.startswith(("JAX_", "XLA_", "OPENBLAS_"))}
+    ours = ("JAX_", "XLA_", "OPENBLAS_NUM_THREADS")  # The choice of BLAS kernels belongs to the machine, and stays.
+    plain = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     assert float(python(code, plain)) == mq.solve("csq", "1/2", "1/2", precision=0.5).mass_mev
 
 

@@ -1,8 +1,12 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from multiquark.montecarlo.statistics import estimate, unweighted
+from multiquark.montecarlo.statistics import Log, estimate, unweighted
 
 
 def autoregressive(rng, samples, chains, memory=0.8):
@@ -28,3 +32,15 @@ def test_drifting_chains_raise_r_hat():
 def test_a_ratio_has_no_error_where_it_is_constant():
     weights = np.random.default_rng(0).exponential(size=(50, 64))
     assert estimate(unweighted(3 * weights, weights))[:2] == pytest.approx((3, 0), abs=1e-12)
+
+
+@given(st.lists(st.integers(1, 300), min_size=1, max_size=5), st.integers(0, 1000))
+def test_a_bounded_log_keeps_the_mean_and_the_error_of_every_sample(stretches, seed):
+    series, weights = np.random.default_rng(seed).exponential(size=(2, sum(stretches), 32))
+    log, edges = Log(), np.cumsum(stretches)[:-1]
+    with patch("multiquark.montecarlo.statistics.MOST_KEPT", 64 * 32):
+        for part in zip(np.split(series, edges), np.split(weights, edges), strict=True):
+            log.add(*part)
+    assert min(len(series), 33) <= len(log.series()) <= 64
+    assert estimate(log.series())[:2] == pytest.approx(estimate(unweighted(series, weights))[:2], rel=1e-9)
+    assert log.weights() == pytest.approx(weights.sum(axis=0))

@@ -6,6 +6,7 @@ from jaxtyping import Float
 from multiquark.solution import Estimate
 
 MIN_BLOCKS = 32
+MOST_KEPT = 2**20
 Series = Float[np.ndarray, "samples chains"]
 
 
@@ -13,6 +14,34 @@ def unweighted(series: Series, weights: Series) -> Series:
     """A series whose mean is Σ series / Σ weights, and whose error is that ratio's to first order."""
     ratio = series.mean() / weights.mean()
     return ratio + (series - ratio * weights) / weights.mean()
+
+
+class Log:
+    """Weighted samples in bounded memory: beyond MOST_KEPT, each chain's successive samples are summed in blocks.
+
+    That changes neither the mean, nor an error that comes from the chains' own means.
+    """
+
+    def __init__(self) -> None:
+        self.blocks: list[Float[np.ndarray, "2 chains"]] = []
+        self.length, self.sweeps = 1, 0
+
+    def add(self, series: Series, weights: Series) -> None:
+        for row in np.stack([series, weights], axis=1):
+            if self.sweeps % self.length:
+                self.blocks[-1] = self.blocks[-1] + row
+            else:
+                if len(self.blocks) == 2 * max(MIN_BLOCKS, MOST_KEPT // row.size):
+                    self.blocks = list(map(np.add, self.blocks[::2], self.blocks[1::2]))
+                    self.length *= 2
+                self.blocks.append(row)
+            self.sweeps += 1
+
+    def weights(self) -> Float[np.ndarray, " chains"]:
+        return np.sum([weights for _, weights in self.blocks], axis=0)
+
+    def series(self) -> Series:
+        return unweighted(*np.stack(self.blocks, axis=1))
 
 
 def estimate(series: Series) -> Estimate:

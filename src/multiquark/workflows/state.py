@@ -45,7 +45,8 @@ class State(Result):
     def samples_mev(self) -> np.ndarray | None:
         """The measurement's local energies as masses, by sweep and walker; None for Gaussians.
 
-        Their mean is `mass_mev`, and the standard error of the walkers' means is `error_mev`.
+        Their mean is `mass_mev`, and the standard error of the walkers' means is `error_mev`. Beyond a million
+        samples, a row is the mean of several sweeps.
         """
         samples = self.track.samples
         return None if samples is None else samples.astype(float) / MEV + self.problem.mass_mev(0.0)

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from multiquark.channels import Matrix
-from multiquark.montecarlo.statistics import estimate, unweighted
+from multiquark.montecarlo.statistics import Log, estimate, unweighted
 from multiquark.solution import Estimate, Goal, Progress
 from multiquark.solvers.neural.network import Parameters
 from multiquark.solvers.neural.walk import PATIENCE, Batch, Points, Walk, idle_after
@@ -67,8 +67,7 @@ class Tally:
 
     def __init__(self, walk: Walk, combination: Float[np.ndarray, " states"]) -> None:
         self.walk, self.hamiltonian, self.combination = walk, walk.hamiltonian, combination
-        self.energies: list[np.ndarray] = []
-        self.weights: list[np.ndarray] = []
+        self.energies = Log()
         self.parts = np.zeros((len(walk.part_names), walk.x.shape[-1]))
         self.squares = np.zeros((len(self.hamiltonian.pairs), walk.x.shape[-1]))
         self.counts = np.zeros(walk.x.shape[-1])
@@ -78,8 +77,7 @@ class Tally:
         state = np.tensordot(self.combination, batch.amplitudes, 1)
         parts = (np.tensordot(self.combination, batch.parts, 1) * state).sum(axis=1)
         weights, by_channel = (state**2).sum(axis=0), state.reshape(len(self.density), -1)
-        self.energies.extend(self._by_sweep(parts.sum(axis=0)))
-        self.weights.extend(self._by_sweep(weights))
+        self.energies.add(self._by_sweep(parts.sum(axis=0)), self._by_sweep(weights))
         self.parts += self._by_sweep(parts).sum(axis=1)
         self.density += by_channel @ by_channel.T
         self._add_distances(batch.x, weights)
@@ -94,7 +92,7 @@ class Tally:
 
     def settle_radii(self, state: Parameters, goal: Goal) -> None:
         """For a single state, whose samples have no weights. These sweeps need no local energy."""
-        for _ in range(RADIUS_SWEEPS * len(self.energies) // BURN_IN):
+        for _ in range(RADIUS_SWEEPS * self.energies.sweeps // BURN_IN):
             errors = self.squares.std(axis=1) / self.squares.mean(axis=1) / (2 * len(self.counts) ** 0.5)
             if errors.max() < RADIUS_ERROR or goal.is_late:
                 return
@@ -103,10 +101,10 @@ class Tally:
 
     def samples(self) -> Float[np.ndarray, "sweeps walkers"]:
         """As they are stored."""
-        return unweighted(np.array(self.energies), np.array(self.weights)).astype(np.float32)
+        return self.energies.series().astype(np.float32)
 
     def result(self) -> Measurement:
-        names, weights = np.array(self.walk.part_names), np.sum(self.weights, axis=0)
+        names, weights = np.array(self.walk.part_names), self.energies.weights()
         parts = {
             name: Estimate(*estimate(unweighted(self.parts[names == name].sum(axis=0)[None], weights[None]))[:2])
             for name in self.walk.part_names
@@ -121,23 +119,23 @@ class Health:
 
     def __init__(self, walk: Walk) -> None:
         self.proposal, self.idle, self.idlest = walk.proposal, walk.idle, 0
-        self.acceptances: list[float] = []
-        self.sizes: list[np.ndarray] = []
+        self.sizes, self.acceptance = Log(), 0.0
 
     def add(self, batch: Batch) -> None:
-        self.sizes.extend(np.log(batch.hyperradii).reshape(len(batch.accepted), -1))
+        sizes = np.log(batch.hyperradii).reshape(len(batch.accepted), -1)
+        self.sizes.add(sizes, np.ones_like(sizes))
         for accepted in batch.accepted:
             self.idle = idle_after(self.idle, accepted)
             self.idlest = max(self.idlest, int(self.idle.max()))
-            self.acceptances.append(self.proposal.acceptance(accepted))
+            self.acceptance += self.proposal.acceptance(accepted)
 
     @property
     def is_moving(self) -> bool:
-        return bool(0.05 < np.mean(self.acceptances) < 0.9) and self.idlest < 4 * PATIENCE
+        return 0.05 < self.acceptance / self.sizes.sweeps < 0.9 and self.idlest < 4 * PATIENCE
 
     def is_settled(self, energies: Sequence[Estimate]) -> bool:
         """R̂ needs chains that are long against the slowest direction, which is the size."""
-        return max(mean.r_hat for mean in [estimate(np.array(self.sizes)), *energies]) < MAX_R_HAT
+        return max(mean.r_hat for mean in [estimate(self.sizes.series()), *energies]) < MAX_R_HAT
 
 
 def measure(
