@@ -63,7 +63,7 @@ def drawn_apart(recipe: Recipe, hamiltonian: Hamiltonian, goal: Goal) -> Solutio
     """With its variational energy; or None unless that settles on the goal's threshold."""
     h, drift = hamiltonian, drift_energy(goal.precision)
     steps = min(recipe.max_steps, max(10 * FIRST_TEST, round(PATIENCE / goal.precision)))
-    solver = NeuralSolver(replace(recipe, size_rate=0.0, stiff_size=inf, max_steps=steps))
+    solver = NeuralSolver(replace(recipe, size_rate=0.0, stiff_size=inf, tail_steps=0, max_steps=steps))
     usual = Layout.of(h, 2)
     lowest = usual.heads[0].packet
     if h.orbital or lowest.split is not h.splits[0] or drift > MARGIN * goal.precision:

@@ -45,6 +45,8 @@ class Recipe:
     averaging: float = 10.0
     """The parameters' running mean gives a step the weight averaging/step."""
 
+    tail_steps: int = 400
+    """The fewest steps for a shallow state."""
     max_steps: int = 20_000
     recoveries: int = 5
 

@@ -19,6 +19,8 @@ FIRST_TEST = 200
 TEST_RATIO = 1.2
 """The stopping rule is asked whenever the steps have grown by this factor."""
 BURN_IN = 15
+SHALLOW = 0.010
+"""A state that is bound by less than this, in GeV, has a long tail."""
 
 
 class Trainer:
@@ -54,7 +56,7 @@ class Trainer:
         return trainer
 
     def run(self, goal: Goal) -> Status:
-        while not self.remaining < goal.precision:
+        while not self.remaining < goal.precision or self._is_spreading(goal):
             if self.step >= self.recipe.max_steps:
                 return Status.OUT_OF_STEPS
             if not self._accept(self._block(goal)):
@@ -64,6 +66,11 @@ class Trainer:
             if self.step >= self.next_test and self._test(goal):
                 return Status.AT_THRESHOLD
         return Status.CONVERGED
+
+    def _is_spreading(self, goal: Goal) -> bool:
+        """A shallow state's tail costs almost no energy, so it is still growing when the energy has settled."""
+        early = self.step < min(self.recipe.tail_steps, self.recipe.max_steps)
+        return early and not self.walk.hamiltonian.trap and goal.threshold - self._recent(4 * BLOCK)[0] < SHALLOW
 
     def _block(self, goal: Goal) -> float:
         """Take BLOCK steps, and return the median size of the residual."""
