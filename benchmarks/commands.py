@@ -4,7 +4,7 @@ from tempfile import TemporaryDirectory
 
 from harness import cli, figure, forget_compiled_code, probe
 
-# The recipe was tuned on bbqqb~, cqqqs~ and ccq~q~, and on none of the others.
+# The recipe was tuned on bbqqb~ and cqqqs~, and the unbound path on bcq~q~ (1, 0). It was on none of the others here.
 SYSTEMS = [
     ("solve", "bs~", "0", "1", {}),
     ("solve", "bcs", "0", "3/2", {}),

@@ -18,7 +18,7 @@ COMMAND = str(Path(sys.executable).with_name("multiquark"))
 class Timing(NamedTuple):
     seconds: float
     megabytes: float
-    """The peak of the largest process."""
+    """The peak of the largest process. It is never below that of this one, so nothing is solved here."""
     importing: float
     """Seconds, if the process ran with `-X importtime`."""
     result: Any

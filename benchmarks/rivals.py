@@ -63,7 +63,7 @@ def deepquark(options):
 
 
 def _exact_mev(system):
-    return mq.solve(*system, method="gaussian", precision=0.05).mass_mev
+    return cli("solve {} -I {} -S {} --method gaussian --precision 0.05".format(*system)).result["mass_mev"]
 
 
 def _baseline(options, system, exact_mev, settings, limit):
