@@ -4,7 +4,7 @@ from tempfile import TemporaryDirectory
 
 from harness import cli, figure, forget_compiled_code, probe
 
-# The recipe was tuned on bbqqb~ and cqqqs~, and the unbound path on bcq~q~ (1, 0). It was on none of the others here.
+# Of these, the network was tuned on bbqqb~ and cqqqs~, and its unbound path on bcq~q~ (1, 0).
 SYSTEMS = [
     ("solve", "bs~", "0", "1", {}),
     ("solve", "bcs", "0", "3/2", {}),
