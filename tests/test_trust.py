@@ -171,7 +171,8 @@ def test_ctrl_c_in_a_single_solve_keeps_its_training(tmp_path):
     program = Path(sys.executable).with_name("multiquark")
     line = [program, "solve", "cqq", "-I", "0", "-S", "1/2", "--precision", "0.001", "--out", tmp_path]
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as solving:
-        next(text for text in solving.stderr if "training" in text)
+        # The training can fit between two lines of the log, but the measurement takes minutes.
+        next(text for text in solving.stderr if "training" in text or "measuring" in text)
         solving.send_signal(signal.SIGINT)
         said = solving.stderr.read()
     assert (solving.returncode, "the same command goes on" in said, "Traceback" in said) == (130, True, False)
