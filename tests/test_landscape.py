@@ -1,4 +1,4 @@
-"""The whole scan. MULTIQUARK_LANDSCAPE may name a folder to resume in, since this takes about 20 minutes."""
+"""The whole scan. MULTIQUARK_LANDSCAPE may name a folder to resume in, since this takes over 10 minutes."""
 
 import os
 
