@@ -24,8 +24,8 @@ MOVES, PATIENCE = 10, 100
 """Between samples; and the multiple of our own time after which a multiquark's baseline is stopped."""
 
 
-def _solve(system, seed=0):
-    return cli("solve {} -I {} -S {} --seed {}".format(*system, seed))
+def _solve(system, options=""):
+    return cli("solve {} -I {} -S {} {}".format(*system, options))
 
 
 def deepquark(options):
@@ -36,7 +36,7 @@ def deepquark(options):
             peer = timed([*script, *arguments.split()], cwd=folder)
         cli("thresholds {} -I {} -S {}".format(*system))
         forget_compiled_code()
-        cold, runs = _solve(system), [_solve(system, seed) for seed in range(SEEDS)]
+        cold, runs = _solve(system), [_solve(system, f"--seed {seed}") for seed in range(SEEDS)]
         seconds, own = [run.seconds for run in runs], probe("sampling", system).result
         both = cold.seconds, median(seconds)
         step, sample = fmean(peer.result["steps"]), fmean(peer.result["sampling"]) / peer.result["samples"]
@@ -63,7 +63,7 @@ def deepquark(options):
 
 
 def _exact_mev(system):
-    return cli("solve {} -I {} -S {} --method gaussian --precision 0.05".format(*system)).result["mass_mev"]
+    return _solve(system, "--method gaussian --precision 0.05").result["mass_mev"]
 
 
 def _baseline(options, system, exact_mev, settings, limit):
