@@ -141,7 +141,7 @@ def test_an_unbound_systems_level_is_its_two_hadrons_far_apart(tmp_path, system,
     mq.solve(*system, method=method, out=tmp_path)
     (state,) = mq.load(tmp_path)
     assert (state.verdict, state.converged) == ("unbound", True)
-    assert len(state.history) <= most_steps
+    assert 1 <= len(state.history) <= most_steps
     noise = 3 * state.error_mev * (method == "vmc")
     assert -0.1 - noise < state.binding_mev <= noise
     near = np.random.default_rng(0).normal(scale=0.2, size=(len(state.hamiltonian.masses), 3))
