@@ -97,7 +97,7 @@ def sweep(options):
 
 def _best_settings():
     """From the recorded sweep."""
-    page = (Path(__file__).parents[1] / "docs" / "performance.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs" / "performance.md").read_text()
     rows = re.findall(r"^\|" + r" (\d[\d.e-]*) \|" * 6 + "$", page.partition("<!-- sweep -->")[2], re.MULTILINE)
     best = min(rows, key=lambda row: float(row[-1]))
     return dict(zip(FIRST_GUESS, map(json.loads, best), strict=False))

@@ -34,8 +34,8 @@ def write(name, rows):
     lines = ["| " + " | ".join(map(str, row)) + " |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]]]
     print("\n".join(lines), end="\n\n", flush=True)
     table = f"<!-- {name} -->\n\n" + "\n".join(lines) + "\n"
-    text = re.sub(rf"<!-- {name} -->\n\n(\|.*\n)*", lambda _: table, PAGE.read_text(encoding="utf-8"))
-    PAGE.write_text(text, encoding="utf-8")
+    text = re.sub(rf"<!-- {name} -->\n\n(\|.*\n)*", lambda _: table, PAGE.read_text())
+    PAGE.write_text(text)
 
 
 def main():

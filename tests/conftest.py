@@ -1,4 +1,5 @@
 import os
+import signal
 from tempfile import TemporaryDirectory
 
 import pytest
@@ -17,6 +18,8 @@ def pytest_configure(config):
         config.add_cleanup(folder.cleanup)
         os.environ["MULTIQUARK_CACHE"] = folder.name
     process.configure()
+    # In the background of a shell Ctrl-C is ignored, and the commands that the tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

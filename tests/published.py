@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def table(name):
-    with (Path(__file__).parent / "reference" / f"{name}.csv").open(encoding="utf-8") as file:
+    with (Path(__file__).parent / "reference" / f"{name}.csv").open() as file:
         return list(csv.DictReader(file))
 
 

@@ -69,7 +69,7 @@ def test_a_printed_model_is_a_file_that_gives_the_same_model(tmp_path):
     assert [model["name"] for model in json.loads(run("models --json").stdout)] == ["AL1", "AP1", "AL2", "AP2"]
     assert "smooth core" in run("models").stdout
     for name in ("ap2", "AL1+three-body"):
-        (path := tmp_path / "copy.toml").write_text(run(f"models {name}").stdout, encoding="utf-8")
+        (path := tmp_path / "copy.toml").write_text(run(f"models {name}").stdout)
         assert mq.load_model(path) == mq.load_model(name)
 
 

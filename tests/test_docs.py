@@ -14,7 +14,7 @@ PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 def run_page(page, folder, edit=lambda line: line):
     """Each line of its `sh` blocks, and its `python` blocks, which share their names. Returns what they printed."""
-    blocks = re.findall(r"^```(sh|python)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
+    blocks = re.findall(r"^```(sh|python)\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
     script = []
     for language, code in blocks:
         lines = [edit(line.replace("uv run ", "")) for line in code.splitlines() if "pytest" not in line]
@@ -54,4 +54,4 @@ def test_the_manual_builds_with_no_warning(tmp_path):
     line = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
     done = subprocess.run(line, cwd=ROOT, env=os.environ | PATH, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "samples_mev" in (tmp_path / "python.html").read_text(encoding="utf-8")
+    assert "samples_mev" in (tmp_path / "python.html").read_text()

@@ -13,7 +13,6 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
-from processes import heed_ctrl_c
 from typer.testing import CliRunner
 
 import multiquark as mq
@@ -36,7 +35,7 @@ def python(code, environment):
 
 def assert_no_nan(folder):
     for path in folder.glob("systems/*.json"):
-        json.loads(path.read_text(encoding="utf-8"), parse_constant=pytest.fail)
+        json.loads(path.read_text(), parse_constant=pytest.fail)
         with np.load(path.with_suffix(".npz")) as arrays:
             tables = [arrays[name] for name in arrays if arrays[name].dtype.kind == "f"]
             tables += [arrays["history"][name] for name in ("energy", "error", "remaining")]
@@ -99,7 +98,7 @@ def test_the_screen_the_json_the_csv_and_the_stored_samples_agree(tmp_path):
     line = f"solve csq -I 1/2 -S 1/2 --states 2 --precision 0.5 --out {tmp_path}".split()
     screen, printed = (CliRunner().invoke(app, line + more, catch_exceptions=False).stdout for more in ([], ["--json"]))
     expected = pytest.approx([json.loads(printed)[key] for key in ("mass_mev", "error_mev")], abs=1e-6)
-    with (mq.report(tmp_path).parent / "landscape.csv").open(encoding="utf-8") as file:
+    with (mq.report(tmp_path).parent / "landscape.csv").open() as file:
         (row,) = csv.DictReader(file)
     assert [float(row["mass_mev"]), float(row["error_mev"])] == expected
     by_walker = mq.load(tmp_path)[0].samples_mev.mean(axis=0)
@@ -170,7 +169,7 @@ def test_a_missing_gpu_is_refused_before_anything_is_solved():
 def test_ctrl_c_in_a_single_solve_keeps_its_training(tmp_path):
     program = Path(sys.executable).with_name("multiquark")
     line = [program, "solve", "cqq", "-I", "0", "-S", "1/2", "--precision", "0.001", "--out", tmp_path]
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as solving:
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as solving:
         # The training can fit between two lines of the log, but the measurement takes minutes.
         next(text for text in solving.stderr if "training" in text or "measuring" in text)
         solving.send_signal(signal.SIGINT)

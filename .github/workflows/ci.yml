@@ -14,10 +14,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - name: Install pdfLaTeX, for the tests of the report
         run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends texlive-latex-recommended
       - run: .ci/run
@@ -27,11 +27,11 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
         with:
-          python-version: |
-            3.11
-            3.13
+          fetch-depth: 0 # An install from a git URL cannot fetch from a shallow clone.
+      - uses: actions/setup-python@v7
+        with:
+          python-version-file: .python-version
       - run: python -m pip install uv
       - run: .ci/install

@@ -1,12 +1,10 @@
 """One function for each command. Each checks its input before it imports anything heavy."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from multiquark.errors import InputError
 from multiquark.files import user_path
@@ -22,15 +20,22 @@ from multiquark.workflows.options import (
     read_system,
 )
 from multiquark.workflows.selection import Filter, Target, select
+lazy from multiquark.physics.hadrons import all_hadrons
+lazy from multiquark.reporting import write_report
+lazy from multiquark.store import Store
+lazy from multiquark.workflows import convert
+lazy from multiquark.workflows.hadron import hadron_state
+lazy from multiquark.workflows.job import Job, find_guides, run_stored
+lazy from multiquark.workflows.methods import check_device
+lazy from multiquark.workflows.problem import Problem
+lazy from multiquark.workflows.resonances import find_resonances
+lazy from multiquark.workflows.results import Resonances, Scattering, Threshold
+lazy from multiquark.workflows.run import Run, load_run
+lazy from multiquark.workflows.scan import run_scan
+lazy from multiquark.workflows.scatter import find_scattering
+lazy from multiquark.workflows.state import HadronState, State
 
-if TYPE_CHECKING:
-    from multiquark.store import Store
-    from multiquark.workflows.job import Job
-    from multiquark.workflows.results import Resonances, Scattering, Threshold
-    from multiquark.workflows.run import Run
-    from multiquark.workflows.state import HadronState, State
-
-Folder = str | os.PathLike[str]
+type Folder = str | os.PathLike[str]
 
 
 def solve(
@@ -67,10 +72,6 @@ def solve(
         method, precision, seed, max_time, **choices, device=device, release=str(method).strip().lower() != "auto"
     )
     (job,), store = _jobs([parsed], potential, settings, start, out)
-
-    from multiquark.workflows.job import run_stored
-    from multiquark.workflows.methods import check_device
-
     check_device(settings)
     return run_stored(job, store, progress, started) if store else job.run(progress, started)[0]
 
@@ -109,13 +110,9 @@ def scan(
     settings = Settings.read(method, precision, seed, max_time, **choices, device=device, release=release)
     check_cluster(workers, scheduler)
     jobs, store = _jobs(systems, potential, settings, start, out)
-
-    from multiquark.workflows import scan as workflow
-    from multiquark.workflows.methods import check_device
-
     if scheduler is None:
         check_device(settings)
-    return workflow.scan(jobs, store, scheduler, workers, progress or (lambda update: None))
+    return run_scan(jobs, store, scheduler, workers, progress or (lambda update: None))
 
 
 def _jobs(
@@ -124,9 +121,6 @@ def _jobs(
     for system in systems:
         settings.check(system, model)
     store = _store(out, model)
-
-    from multiquark.workflows.job import Job, find_guides
-
     guides = find_guides(start, systems) if settings.start == "run" else {}
     jobs = [Job(system, model, settings, guide=guides.get(system)) for system in systems]
     return jobs, store
@@ -139,25 +133,17 @@ def _store(out: Folder | None, model: Model) -> Store | None:
         raise InputError("A run cannot store a Python function: leave out `out`, or write the term as a table.")
     if not str(out).strip():
         raise InputError("The folder for the results has no name: give one, such as runs/landscape.")
-
-    from multiquark.store import Store
-
     return Store(out)
 
 
 def load(folder: Folder, *, every: bool = False) -> Run:
     """A stored run: for each system and model, the result last asked for. `every` adds those with earlier settings."""
-    from multiquark.workflows.run import load_run
-
     return load_run(folder, every)
 
 
 def report(run: Folder, *, out: Folder | None = None, progress: Listener | None = None) -> Path:
     """Write a run's page, tables and figures into its folder, or into `out`. Returns the path of the page."""
     results = load(run)
-
-    from multiquark.reporting import write_report
-
     return write_report(results, user_path(run if out is None else out), progress)
 
 
@@ -178,10 +164,6 @@ def thresholds(
     """Every channel into which a system can fall apart, lowest first; none for a meson or baryon."""
     potential = load_model(model)
     parsed = read_system(system, isospin, spin, orbital, potential.masses)
-
-    from multiquark.workflows import convert
-    from multiquark.workflows.problem import Problem
-
     problem = Problem(parsed, potential, progress)
     return [convert.threshold(problem, threshold) for threshold in problem.shifted_thresholds]
 
@@ -189,10 +171,6 @@ def thresholds(
 def hadrons(*, model: ModelSource = "AL1", progress: Listener | None = None) -> list[HadronState]:
     """Every meson and baryon of a model, to 0.01 MeV, beside its measured mass."""
     potential = load_model(model)
-
-    from multiquark.physics.hadrons import all_hadrons
-    from multiquark.workflows.hadron import hadron_state
-
     return [hadron_state(hadron, potential, progress) for hadron in all_hadrons(potential.masses)]
 
 
@@ -221,11 +199,7 @@ def scatter(
     if not settings.uses_traps:
         raise InputError("Scattering needs levels in a trap, which collocation does not give: use gaussian or vmc.")
     settings.check(parsed, potential)
-
-    from multiquark.workflows import scatter as workflow
-    from multiquark.workflows.problem import Problem
-
-    return workflow.scatter(Problem(parsed, potential, progress), settings)
+    return find_scattering(Problem(parsed, potential, progress), settings)
 
 
 def resonances(
@@ -252,8 +226,4 @@ def resonances(
     parsed = read_system(system, isospin, spin, 0, potential.masses)
     search.check(parsed, potential)
     store = _store(out, potential)
-
-    from multiquark.workflows import resonances as workflow
-    from multiquark.workflows.problem import Problem
-
-    return workflow.resonances(Problem(parsed, potential, progress), search, store)
+    return find_resonances(Problem(parsed, potential, progress), search, store)

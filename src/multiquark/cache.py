@@ -18,7 +18,7 @@ def cache_folder() -> Path:
 def read(name: str) -> Any:
     """The stored value, or None."""
     with suppress(OSError, ValueError):
-        return json.loads((cache_folder() / name).read_text(encoding="utf-8"))
+        return json.loads((cache_folder() / name).read_text())
     return None
 
 

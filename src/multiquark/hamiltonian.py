@@ -21,8 +21,8 @@ from multiquark.models import FunctionTerm, Model, Power, Radial, flux_tube
 from multiquark.models.terms import OPERATOR_FACTORS
 from multiquark.system import Cluster, System
 
-Pair = tuple[int, int]
-Form = Float[np.ndarray, " jacobi"]
+type Pair = tuple[int, int]
+type Form = Float[np.ndarray, " jacobi"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +97,10 @@ class Hamiltonian:
         images = [[sorted((p.order[i], p.order[j])) for p in self.group] for i, j in self.pairs]
         return sorted({tuple(sorted({(i, j) for i, j in orbit})) for orbit in images})
 
-    def trapped(self, frequency: float) -> "Hamiltonian":
+    def trapped(self, frequency: float) -> Hamiltonian:
         return replace(self, trap=frequency)
 
-    def with_symmetry(self, order: tuple[int, ...], matrix: Matrix) -> "Hamiltonian":
+    def with_symmetry(self, order: tuple[int, ...], matrix: Matrix) -> Hamiltonian:
         """Restricted to the states that one more exchange of particles leaves unchanged."""
         more = [Permutation(tuple(order[i] for i in p.order), matrix @ p.matrix) for p in self.group]
         return replace(self, group=(*self.group, *more))
@@ -175,7 +175,7 @@ def quark_hamiltonian(system: System, model: Model, splits: Sequence[Split] = ()
         for term in model.pair_terms
         for i, j in pairs
     ]
-    fields = [field for term in model.function_terms for field in _fields(term, channels)]
+    fields = [*_fields(term, channels) for term in model.function_terms]
     group = [Permutation(order, channels.permutation(order)) for order in channels.identical_permutations()]
     if model.flux_tube and len(quarks) == 3:
         linear = next(term.name for term in model.pair_terms if (term.form, term.exponent) == ("power", 1))

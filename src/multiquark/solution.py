@@ -35,7 +35,7 @@ class Status(StrEnum):
     DIVERGED = "the training diverged"
 
     @classmethod
-    def worst(cls, statuses: Iterable["Status"]) -> "Status":
+    def worst(cls, statuses: Iterable[Status]) -> Status:
         return max(statuses, key=list(cls).index)
 
     @property
@@ -80,12 +80,12 @@ class Goal:
         return time.monotonic() > self.deadline or self.interrupted()
 
 
-Amplitudes = Float[np.ndarray, "points orbital channels"]
+type Amplitudes = Float[np.ndarray, "points orbital channels"]
 """The middle axis holds the 2L + 1 real components of `harmonics.solid_harmonics`; or, from the paper's
 network, a real and an imaginary part."""
 
 
-Arrays = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 
 class Trial(Protocol):

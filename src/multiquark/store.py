@@ -86,7 +86,7 @@ class Store:
             if (self._systems / ".lock").exists() or self._relisted():
                 return None
             manifest = None
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         except OSError as error:
             raise InputError(f"Cannot read {self._manifest} ({error.strerror}): check its permissions.") from None

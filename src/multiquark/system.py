@@ -20,8 +20,8 @@ MAX_QUARKS = 6
 WAVES = "SPDFGHI"
 """The letter of each orbital momentum."""
 
-QuantumNumber = Fraction | int | float | str
-Cluster = tuple[int, ...]
+type QuantumNumber = Fraction | int | float | str
+type Cluster = tuple[int, ...]
 """The places of some quarks in a system's canonical name."""
 
 
@@ -66,7 +66,7 @@ class System:
         """The number of permutations of identical quarks."""
         return prod(map(factorial, Counter(self.quarks).values()))
 
-    def conjugate(self) -> "System":
+    def conjugate(self) -> System:
         return replace(self, quarks=canonical([Quark(quark.flavour, not quark.anti) for quark in self.quarks]))
 
     def __str__(self) -> str:

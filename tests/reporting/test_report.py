@@ -26,7 +26,7 @@ def folder(tmp_path_factory):
 
 
 def rows(path):
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -53,7 +53,7 @@ def test_the_latex_tables_compile(folder, tmp_path, name):
     line = ["pdflatex", "-halt-on-error", "-no-shell-escape", folder / f"{name}.tex"]
     done = subprocess.run(line, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     assert done.returncode == 0, done.stdout[-800:]
-    assert r"50\%\_a\&b" in (folder / f"{name}.tex").read_text(encoding="utf-8")
+    assert r"50\%\_a\&b" in (folder / f"{name}.tex").read_text()
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
@@ -94,7 +94,7 @@ def test_the_page_works_offline_in_a_browser(folder, tmp_path):
 def test_a_report_replaces_its_own_files_but_never_the_users(folder, tmp_path):
     shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     mq.solve("cc~", spin=0, method="gaussian", out=tmp_path)
-    assert "1 system: 1 confined" in mq.report(tmp_path).read_text(encoding="utf-8")
+    assert "1 system: 1 confined" in mq.report(tmp_path).read_text()
     assert not (tmp_path / "figure1.pdf").exists()
     (tmp_path / "table2.tex").write_text("edited")
     with pytest.raises(mq.InputError, match=r"table2\.tex is not as a report left it"):

@@ -42,11 +42,11 @@ def test_both_bound_levels_of_the_bottom_tetraquark_are_poles_of_zero_width(bott
 def test_stored_poles_come_back_whole_and_are_drawn(bottom, folder):
     (loaded,) = mq.load(folder).resonances
     assert loaded.to_dict() == bottom == mq.resonances("bbq~q~", 0, 1, basis_size=0.6, out=folder).to_dict()
-    page = mq.report(folder).read_text(encoding="utf-8")
+    page = mq.report(folder).read_text()
     assert "data:image/png" in page
     assert loaded.poles[0].cells()[1] in page
     assert loaded.poles[0].cells()[1] in str(loaded)
-    with (folder / "resonances.csv").open(encoding="utf-8") as file:
+    with (folder / "resonances.csv").open() as file:
         assert float(next(csv.DictReader(file))["mass_mev"]) == pytest.approx(loaded.poles[0].mass_mev, abs=1e-6)
     assert (folder / "resonances.pdf").read_bytes().startswith(b"%PDF")
 
@@ -54,7 +54,7 @@ def test_stored_poles_come_back_whole_and_are_drawn(bottom, folder):
 def test_poles_of_format_version_1_open_whole():
     """Never write this folder again: it stands for what users have stored."""
     (result,), (path,) = mq.load(STORED).resonances, STORED.glob("systems/*.json")
-    assert json.loads(path.read_text(encoding="utf-8"))["result"].items() <= result.to_dict().items()
+    assert json.loads(path.read_text())["result"].items() <= result.to_dict().items()
 
 
 def test_closed_levels_lie_under_their_threshold_and_have_no_width():

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import psutil
 import pytest
-from processes import heed_ctrl_c
 
 import multiquark as mq
 
@@ -34,13 +33,7 @@ def seconds(run):
 
 
 def start(folder, *more):
-    return psutil.Popen(
-        [*LINE, "--out", folder, *more],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=heed_ctrl_c,
-    )
+    return psutil.Popen([*LINE, "--out", folder, *more], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 def wait_for(condition, limit=120):

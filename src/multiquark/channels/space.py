@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float
 
-Matrix = Float[np.ndarray, "channels channels"]
+type Matrix = Float[np.ndarray, "channels channels"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from multiquark.cli.progress import progress, scan_progress
 from multiquark.models import model_text
 from multiquark.workflows import process
 from multiquark.workflows.options import SCATTERING_PRECISION_MEV
+lazy from multiquark.workflows.display import show  # Rich is slow to import, and errors and --help do without.
 
 INTERRUPTED = 130
 
@@ -61,8 +62,6 @@ def _show(context: typer.Context, result: Any) -> None:
     if context.params["as_json"]:
         typer.echo(json.dumps(result, default=lambda record: record.to_dict(), indent=2, allow_nan=False))
     else:
-        from multiquark.workflows.display import show  # Rich is slow to import, and errors and --help do without.
-
         show(result)
 
 

@@ -1,4 +1,7 @@
-"""The options, which mean the same in every command. Each has the name of its function's argument."""
+"""The options, which mean the same in every command. Each has the name of its function's argument.
+
+They are plain assignments, because Typer does not look inside a `type` alias.
+"""
 
 from typing import Annotated
 

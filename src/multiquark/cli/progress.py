@@ -7,6 +7,10 @@ from contextlib import contextmanager
 from math import isfinite
 from typing import Any
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+lazy from rich.text import Text
+
 from multiquark.workflows.options import Listener, ScanListener, ScanUpdate, Update
 
 LOG_INTERVAL, SCAN_LOG_INTERVAL = 2.0, 10.0
@@ -29,9 +33,6 @@ def describe(update: Update) -> str:
 def progress() -> Iterator[Listener]:
     """A line that is redrawn on a terminal, and otherwise a line every few seconds."""
     if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.text import Text
-
         with Console(stderr=True).status("Starting (a first run compiles its code)") as status:
             yield lambda update: status.update(Text(describe(update)))
     else:
@@ -53,9 +54,6 @@ def describe_scan(update: ScanUpdate) -> str:
 def scan_progress() -> Iterator[ScanListener]:
     """A bar on a terminal, and otherwise a line every few seconds."""
     if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
         columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))
         with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task("starting", total=None)

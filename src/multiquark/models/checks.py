@@ -19,8 +19,8 @@ RESERVED_NAMES = ("rest", "kinetic", "trap", "three_body")
 HEAVIEST = {"q": 20.0, "s": 20.0}
 """GeV. Any other flavour may weigh 200, more than the top quark."""
 
-Exponent = Annotated[float, Field(ge=-4, le=4)]
-Size = Annotated[float, Field(ge=-1e4, le=1e4)]
+type Exponent = Annotated[float, Field(ge=-4, le=4)]
+type Size = Annotated[float, Field(ge=-1e4, le=1e4)]
 
 
 class _Table(BaseModel):

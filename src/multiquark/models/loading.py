@@ -3,18 +3,21 @@
 import os
 import tomllib
 from dataclasses import replace
-from importlib.resources import files
+from importlib import resources
 from typing import Any
+
+lazy import tomli_w
 
 from multiquark.errors import InputError, one_of
 from multiquark.files import read_user_text, user_path
 from multiquark.models.model import Model
+lazy from multiquark.models.checks import checked, tidied  # Pydantic is slow to import.
 
 BUILT_IN = ("AL1", "AP1", "AL2", "AP2")
 # Wu, Meng and Zhu, arXiv:2506.20555, who give them for AL1.
 VARIANTS = {"three-body": {"three_body": 2.02e-3}, "flux-tube": {"flux_tube": 0.9204}}
 
-ModelSource = str | os.PathLike[str] | Model
+type ModelSource = str | os.PathLike[str] | Model
 
 
 def load_model(source: ModelSource) -> Model:
@@ -31,8 +34,6 @@ def load_model(source: ModelSource) -> Model:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML ({error}): `multiquark models AL1` prints an example.") from None
 
-    from multiquark.models.checks import checked, tidied  # Pydantic is slow to import.
-
     try:
         table = tidied(table)
         if (parent := table.pop("extends", None)) is not None:
@@ -47,9 +48,7 @@ def load_model(source: ModelSource) -> Model:
 def model_text(source: ModelSource) -> str:
     """A model as TOML; a built-in one with its comments."""
     if (name := str(source).strip().upper()) in BUILT_IN:
-        return files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8")
-
-    import tomli_w
+        return resources.read_text(__package__, f"{name}.toml")
 
     return tomli_w.dumps(load_model(source).to_dict())
 

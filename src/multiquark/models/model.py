@@ -57,7 +57,7 @@ class Model:
         return {"name": self.name, **options, "masses": dict(self.masses), "terms": terms}
 
     @classmethod
-    def from_dict(cls, table: dict[str, Any]) -> "Model":
+    def from_dict(cls, table: dict[str, Any]) -> Model:
         terms = tuple(PairTerm.from_dict(name, term) for name, term in table["terms"].items())
         return cls(terms=terms, **{key: value for key, value in table.items() if key != "terms"})
 

@@ -10,7 +10,7 @@ A number in a field may be an array when a form is evaluated, to stand for many 
 from math import inf, pi
 from typing import Any, NamedTuple
 
-Distances = Any
+type Distances = Any
 """A NumPy or JAX array."""
 
 
@@ -36,7 +36,7 @@ class Power(NamedTuple):
         return inf
 
     @property
-    def tail(self) -> "Power":
+    def tail(self) -> Power:
         return self
 
 
@@ -100,7 +100,7 @@ class Table(NamedTuple):
         return Power(self.strength * float(self.values[-1]), 0) if self.values[-1] else None
 
 
-Plain = Power | Gaussian | Exponential | Table
+type Plain = Power | Gaussian | Exponential | Table
 
 
 class Cored(NamedTuple):
@@ -125,7 +125,7 @@ class Cored(NamedTuple):
         return self.inner.tail
 
 
-Radial = Plain | Cored
+type Radial = Plain | Cored
 
 
 def smeared_delta(strength: float, width: float) -> Gaussian:

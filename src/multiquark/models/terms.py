@@ -5,11 +5,13 @@ from dataclasses import asdict, dataclass, field
 from math import pi
 from typing import Any, Literal
 
+lazy import numpy as np  # Importing the package loads no NumPy.
+
 from multiquark.models.radial import Cored, Exponential, Gaussian, Plain, Power, Radial, Table, smeared_delta
 from multiquark.system import Quark, canonical, content_name
 
-Form = Literal["power", "coulomb", "gaussian", "yukawa", "exponential", "table", "hyperfine"]
-Operator = Literal["colour", "spin", "isospin"]
+type Form = Literal["power", "coulomb", "gaussian", "yukawa", "exponential", "table", "hyperfine"]
+type Operator = Literal["colour", "spin", "isospin"]
 REQUIRED = {
     "power": ("strength", "exponent"),
     "coulomb": ("strength",),
@@ -44,7 +46,7 @@ class PairTerm:
         return {key: value for key, value in asdict(self).items() if key in needed or value != getattr(default, key)}
 
     @classmethod
-    def from_dict(cls, name: str, table: dict[str, Any]) -> "PairTerm":
+    def from_dict(cls, name: str, table: dict[str, Any]) -> PairTerm:
         sequences: dict[str, Any] = {key: tuple(value) for key, value in table.items() if isinstance(value, list)}
         return cls(name, **table | sequences)
 
@@ -66,8 +68,6 @@ class PairTerm:
             case "hyperfine":
                 return smeared_delta(8 * pi * strength / (3 * mass_product), reach)
             case "table":
-                import numpy as np  # Importing the package loads no NumPy.
-
                 return Table(strength, np.array(self.r, dtype=float), np.array(self.values, dtype=float))
 
     def _pair_factor(self, a: Quark, b: Quark) -> float:

@@ -45,7 +45,7 @@ class Proposal:
     slide: float = 4.0
 
     @classmethod
-    def of(cls, hamiltonian: Hamiltonian, moves: int, step: float | None = None) -> "Proposal":
+    def of(cls, hamiltonian: Hamiltonian, moves: int, step: float | None = None) -> Proposal:
         slides, swaps = [form / (form @ form) for form in hamiltonian.gap_forms], _swaps(hamiltonian)
         kinds = np.full(moves, STEP)
         if slides:
@@ -54,7 +54,7 @@ class Proposal:
         step = step or 1.4 / len(hamiltonian.jacobi) ** 0.5
         return cls(kinds, np.array(slides, dtype=np.float32), np.array(swaps), step)
 
-    def mostly_sliding(self) -> "Proposal":
+    def mostly_sliding(self) -> Proposal:
         """For sampling the size, with a slide in place of every step but the first."""
         later_steps = (self.kinds == STEP) & (np.arange(len(self.kinds)) > 0)
         return replace(self, kinds=np.where(later_steps, SLIDE, self.kinds)) if len(self.slides) else self
@@ -75,7 +75,7 @@ class Proposal:
     def acceptance(self, accepted: Float[np.ndarray, "moves walkers"], kind: int = STEP) -> float:
         return float(accepted[self.kinds == kind].mean())
 
-    def tuned(self, accepted: Float[np.ndarray, "moves walkers"]) -> "Proposal":
+    def tuned(self, accepted: Float[np.ndarray, "moves walkers"]) -> Proposal:
         """With lengths nearer to the target acceptances. Only one of the slides is a walker's own gap."""
         step = self.step * float(np.exp(self.acceptance(accepted) - STEP_ACCEPTANCE))
         if not len(self.slides):

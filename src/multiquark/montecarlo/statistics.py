@@ -7,7 +7,7 @@ from multiquark.solution import Estimate
 
 MIN_BLOCKS = 32
 MOST_KEPT = 2**20
-Series = Float[np.ndarray, "samples chains"]
+type Series = Float[np.ndarray, "samples chains"]
 
 
 def unweighted(series: Series, weights: Series) -> Series:
@@ -32,7 +32,7 @@ class Log:
                 self.blocks[-1] = self.blocks[-1] + row
             else:
                 if len(self.blocks) == 2 * max(MIN_BLOCKS, MOST_KEPT // row.size):
-                    self.blocks = list(map(np.add, self.blocks[::2], self.blocks[1::2]))
+                    self.blocks = list(map(np.add, self.blocks[::2], self.blocks[1::2], strict=True))
                     self.length *= 2
                 self.blocks.append(row)
             self.sweeps += 1

@@ -12,8 +12,8 @@ from multiquark.system import Quark, System, partitions
 PION = Hadron(System((Quark("q"), Quark("q", anti=True)), Fraction(1), Fraction(0)))
 HIGHEST_WAVE = 6
 
-Kind = Literal["two-hadron", "pion", "radiative", "annihilation", "weak"]
-Mass = Callable[[Hadron], float]
+type Kind = Literal["two-hadron", "pion", "radiative", "annihilation", "weak"]
+type Mass = Callable[[Hadron], float]
 
 
 class Decay(NamedTuple):

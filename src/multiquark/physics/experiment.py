@@ -4,6 +4,8 @@ from functools import cache
 from importlib.metadata import version
 from statistics import fmean
 
+lazy from particle import Particle
+
 from multiquark import cache as disk
 from multiquark.physics.hadrons import Hadron
 
@@ -37,7 +39,5 @@ def _pdg_masses_mev() -> dict[str, float]:
     """Kept on disk, since the table is slow to load."""
     numbers, file = {str(n) for multiplet in _PDG_IDS.values() for n in multiplet}, f"pdg-{version('particle')}.json"
     if not isinstance(masses := disk.read(file), dict) or set(masses) != numbers:
-        from particle import Particle
-
         disk.write(file, masses := {number: Particle.from_pdgid(int(number)).mass or 0.0 for number in numbers})
     return masses

@@ -43,7 +43,7 @@ class Level(NamedTuple):
     """⟨x²⟩."""
 
 
-Spectrum = Callable[[Hadron], Level]
+type Spectrum = Callable[[Hadron], Level]
 
 
 @cache
@@ -83,4 +83,4 @@ def all_hadrons(flavours: Iterable[str] = FLAVOURS) -> list[Hadron]:
     kinds = canonical(list(map(Quark, flavours)))
     mesons = [(a, b._replace(anti=True)) for a, b in combinations_with_replacement(kinds, 2)]
     baryons = list(combinations_with_replacement(kinds, 3))
-    return [hadron for quarks in mesons[::-1] + baryons[::-1] for hadron in ground_states(quarks)]
+    return [*ground_states(quarks) for quarks in mesons[::-1] + baryons[::-1]]

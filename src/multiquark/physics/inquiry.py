@@ -11,7 +11,7 @@ from multiquark.physics.trap import TrappedLevel, free_epsilon, lowest_in_trap, 
 from multiquark.solution import Goal, Solution, Solver, Start, Status
 from multiquark.units import MEV
 
-Verdict = Literal["bound", "unbound", "undecided", "confined"]
+type Verdict = Literal["bound", "unbound", "undecided", "confined"]
 
 RIVAL_WINDOW = 30 * MEV
 """A threshold this near the lowest gets a start of its own: twice the deepest binding of a molecule in AL1."""
@@ -36,7 +36,7 @@ class Finding:
     """If not, the trap alone gave the verdict, and the one level is still in it."""
 
     @classmethod
-    def confined(cls, levels: list[Solution]) -> "Finding":
+    def confined(cls, levels: list[Solution]) -> Finding:
         return cls(levels, "confined", "A meson or baryon cannot fall apart.")
 
     @property

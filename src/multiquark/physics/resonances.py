@@ -40,7 +40,7 @@ class Pole(NamedTuple):
 def find_poles(survey: Survey, thresholds: Sequence[float]) -> list[Pole]:
     """The bound states, the resonances, and the candidates that drift too much to count. `thresholds` are exact."""
     poles = list(_levels("bound", survey.unrotated, -np.inf, min(thresholds)))
-    spectra = [rotation for basis in survey.rotations for rotation in basis]
+    spectra = [*basis for basis in survey.rotations]
     reference = survey.rotations[-1][len(survey.rotations[-1]) // 2]
     for place, energy in enumerate(reference.energies):
         track = _follow(energy, reference, spectra) if energy.real > min(thresholds) else None
@@ -95,7 +95,7 @@ def _judged(
     offsets = bases - best
     drift, error, half_error = (float(np.abs(part).max()) for part in (offsets, offsets.real, offsets.imag))
     starts = [np.r_[thresholds, spectrum.thresholds] for spectrum in spectra]  # Exact, or the basis's own.
-    gap, start = min(map(_nearest_continuum, track, angles, starts), key=lambda nearest: nearest[0])
+    gap, start = min(map(_nearest_continuum, track, angles, starts, strict=True), key=lambda nearest: nearest[0])
     motions, turn = bases[:, -1] - bases[:, 0], -2j * (angles[-1] - angles[0])
     stands = (motions / (turn * (best - start))).real.max() < STILL and drift < NEAR * abs(best - start)
     stands = stands and drift < STABLE * np.abs(np.subtract(starts, best)).min()

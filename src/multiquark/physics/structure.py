@@ -33,7 +33,7 @@ class Samples:
     wave_function: Trial
 
     @classmethod
-    def draw(cls, hamiltonian: Hamiltonian, wave_function: Trial, seed: int) -> "Samples":
+    def draw(cls, hamiltonian: Hamiltonian, wave_function: Trial, seed: int) -> Samples:
         def log_density(x: np.ndarray) -> Float[np.ndarray, " points"]:
             return np.log(_density(wave_function(np.moveaxis(x, -1, 0))) + 1e-300)
 

@@ -29,9 +29,7 @@ class Threshold:
     """The hadrons' own ⟨x²⟩."""
 
     @classmethod
-    def of(
-        cls, hadrons: tuple[Hadron, ...], clusters: tuple[Cluster, ...], wave: int, spectrum: Spectrum
-    ) -> "Threshold":
+    def of(cls, hadrons: tuple[Hadron, ...], clusters: tuple[Cluster, ...], wave: int, spectrum: Spectrum) -> Threshold:
         return cls(hadrons, clusters, wave, *map(sum, zip(*map(spectrum, hadrons), strict=True)))
 
     @property

@@ -63,7 +63,7 @@ class TrappedLevel:
     """How far a longer run would lower ε."""
 
     @classmethod
-    def of(cls, hamiltonian: Hamiltonian, threshold: Threshold, solution: Solution) -> "TrappedLevel":
+    def of(cls, hamiltonian: Hamiltonian, threshold: Threshold, solution: Solution) -> TrappedLevel:
         frequency = hamiltonian.trap
         epsilon = (solution.energy.value - trapped_energy(threshold, frequency)) / frequency
         noise = float(np.hypot(solution.energy.error, trapped_error(threshold, frequency))) / frequency

@@ -1,7 +1,5 @@
 """A solver's history against the threshold, ready to be drawn on the page or in a figure."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,7 +12,7 @@ if TYPE_CHECKING:
 WINDOW = 41
 MAX_POINTS = 600
 
-Series = Float[np.ndarray, " points"]
+type Series = Float[np.ndarray, " points"]
 
 
 class Convergence(NamedTuple):

@@ -1,7 +1,5 @@
 """The map of a run: quark content against isospin and spin, and each cell's colour."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """The landscape of a run, as a figure."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes

@@ -1,7 +1,5 @@
 """The complex energy plane: the rotated continua, their thresholds and the poles."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import numpy as np

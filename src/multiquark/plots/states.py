@@ -1,7 +1,5 @@
 """A state's convergence and structure, and a channel's phase shifts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 

@@ -17,7 +17,7 @@ from multiquark.workflows.results import Resonances, Threshold, with_error
 from multiquark.workflows.run import Run, table_row
 from multiquark.workflows.state import HadronState, State
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 NETWORK = ("network_binding_mev", "network_error_mev")
 POLE_LABELS = ("system", "isospin", "spin", "model")
 
@@ -55,9 +55,7 @@ def files(run: Run, listener: Listener | None) -> dict[str, bytes]:
     tables = {"table2": _bound_states(run), "table3": _hadrons(hadrons), "table4": _thresholds(run)}
     written = {"landscape.csv": as_csv(list(map(table_row, run)))} if run else {}
     if run.resonances:
-        written["resonances.csv"] = as_csv(
-            [row for result in run.resonances for row in _pole_rows(result)], POLE_LABELS
-        )
+        written["resonances.csv"] = as_csv([*_pole_rows(result) for result in run.resonances], POLE_LABELS)
     for name, table in tables.items() if run else ():
         written |= {f"{name}.csv": table.csv(), f"{name}.tex": table.tex(list(models))}
     return written

@@ -16,7 +16,7 @@ from multiquark.solution import Amplitudes
 from multiquark.solvers.harmonics import solid_harmonics
 from multiquark.system import Cluster
 
-Stiffness = Float[np.ndarray, "jacobi jacobi"]
+type Stiffness = Float[np.ndarray, "jacobi jacobi"]
 PACKET_WIDTHS = (5.0, 15.0)
 """Of a `WavePacket` in an S wave, and in a higher one, where the barrier would make the narrow one cost 60 MeV."""
 
@@ -45,7 +45,7 @@ class Packet:
 
 
 def inner_pairs(split: Split) -> list[Pair]:
-    return [pair for cluster in split.clusters for pair in combinations(sorted(cluster), 2)]
+    return [*combinations(sorted(cluster), 2) for cluster in split.clusters]
 
 
 def drift_energy(precision: float) -> float:

@@ -10,6 +10,7 @@ from math import inf
 from typing import Any
 
 import numpy as np
+lazy from pydantic import TypeAdapter  # Slow to import, and a plain `solve` does without.
 
 from multiquark.errors import StorageError
 from multiquark.hamiltonian import Hamiltonian
@@ -21,6 +22,8 @@ from multiquark.workflows.options import read_system
 from multiquark.workflows.problem import Problem
 from multiquark.workflows.results import Distribution, Failure, Resonances, Result
 from multiquark.workflows.state import State
+lazy from multiquark.solvers.gaussian import GaussianState
+lazy from multiquark.solvers.neural import NeuralState
 
 HISTORY = np.dtype(
     [("stage", "U11"), ("trap", "f8"), ("step", "i8"), ("energy", "f8"), ("error", "f8"), ("remaining", "f8")]
@@ -97,11 +100,7 @@ class Track:
         with np.load(io.BytesIO(self.content)) as file:
             arrays = {name.removeprefix(self.prefix): file[name] for name in file if name.startswith(self.prefix)}
         if str(arrays["kind"]) == "gaussian":
-            from multiquark.solvers.gaussian import GaussianState
-
             return GaussianState.restore(self.problem.unsplit.trapped(self.history[-1].trap), arrays)
-        from multiquark.solvers.neural import NeuralState
-
         return NeuralState.restore(arrays)
 
 
@@ -137,6 +136,4 @@ def _state(result: dict[str, Any], track: Track, **details: Any) -> State:
 
 @cache
 def _reader(kind: Any) -> Callable[[Any], Any]:
-    from pydantic import TypeAdapter  # Slow to import, and a plain `solve` does without.
-
     return TypeAdapter(kind).validate_python

@@ -106,7 +106,7 @@ def connect(scheduler: str | Client | None, workers: int | None, tasks: int) -> 
 def _client(address: Any) -> Client:
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         raise InputError(
             f"No Dask scheduler answers at {str(address)[:80]!r}: start one, and give its address as tcp://HOST:PORT."
         ) from None

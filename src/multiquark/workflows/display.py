@@ -3,7 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import Console
 from rich.table import Table
@@ -22,12 +22,9 @@ from multiquark.workflows.results import (
     Value,
     with_error,
 )
+lazy from multiquark.workflows.state import HadronState
 
-if TYPE_CHECKING:
-    from multiquark.workflows.state import HadronState
-
-
-Lines = Iterator[str | Table]
+type Lines = Iterator[str | Table]
 
 
 def show(result: Any, console: Console | None = None) -> None:
@@ -164,7 +161,7 @@ def _thresholds(thresholds: Sequence[Threshold]) -> Lines:
     yield _table(("hadrons", "wave", "mass, MeV"), rows, left=2) if rows else "A meson or baryon has no threshold."
 
 
-def _hadrons(hadrons: Sequence["HadronState"]) -> Lines:
+def _hadrons(hadrons: Sequence[HadronState]) -> Lines:
     rows = []
     for hadron in hadrons:
         measured = hadron.experiment_mev

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 from typing import Any
@@ -34,7 +34,7 @@ class Job:
     system: System
     model: Model
     settings: Settings
-    hadrons: Mapping[Hadron, Level] = field(default_factory=dict)
+    hadrons: Mapping[Hadron, Level] = frozendict()
     """Those already solved, so that a worker needs no shared cache."""
     guide: Entry | None = None
     """The stored result that `--start RUN` names."""
@@ -50,7 +50,7 @@ class Job:
         guide = self.guide.record["sha256"] if self.guide else None
         return archive.key(self.system, [self.slot, self.model.digest, self.settings.identity(), guide])
 
-    def resuming(self, earlier: Entry | None) -> "Job":
+    def resuming(self, earlier: Entry | None) -> Job:
         """Going on from its own unfinished result, unless that failed."""
         return replace(self, earlier=None if earlier is None or earlier.record["result"]["failed"] else earlier)
 

@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Goal, Solution, Solver, Trial
 from multiquark.units import HBAR_C, MEV
 from multiquark.workflows.options import Settings
-
-if TYPE_CHECKING:
-    from multiquark.solvers.neural import Recipe
+lazy from multiquark.solvers.gaussian import GaussianSolver, apart
+lazy from multiquark.solvers.neural import RECIPES, NeuralSolver, Recipe
+lazy from multiquark.solvers.neural.apart import drawn_apart
+lazy from multiquark.solvers.neural.collocation import CollocationSolver
+lazy from multiquark.solvers.neural.devices import find_devices
+lazy from multiquark.solvers.packet import WavePacket
 
 GUIDE_PRECISION = 0.3 * MEV
 
@@ -19,11 +21,7 @@ GUIDE_PRECISION = 0.3 * MEV
 def make_solver(method: str, device: str | None = None) -> Solver:
     """With its default settings."""
     if method == "vmc":
-        from multiquark.solvers.neural import NeuralSolver, Recipe
-
         return NeuralSolver(Recipe(device=device))
-    from multiquark.solvers.gaussian import GaussianSolver
-
     return GaussianSolver()
 
 
@@ -31,11 +29,7 @@ def solver_for(settings: Settings, hamiltonian: Hamiltonian, saved: Trial | None
     if settings.method == "gaussian" or (settings.method == "auto" and not hamiltonian.fields):
         return make_solver("gaussian")
     if settings.method == "collocation":
-        from multiquark.solvers.neural.collocation import CollocationSolver
-
         return CollocationSolver(settings.box_fm / HBAR_C, settings.samples, settings.device)
-    from multiquark.solvers.neural import NeuralSolver
-
     guides: dict[str, Callable[[Hamiltonian, Goal], Trial | None]] = {
         "packet": _packet,
         "gaussian": _gaussian,
@@ -47,12 +41,8 @@ def solver_for(settings: Settings, hamiltonian: Hamiltonian, saved: Trial | None
 def separator_for(settings: Settings) -> Callable[[Hamiltonian, Goal], Solution | None] | None:
     """What builds an unbound system's level from its hadrons, if the method has that."""
     if settings.method == "gaussian":
-        from multiquark.solvers.gaussian import apart
-
         return apart.drawn_apart
     if (settings.method, settings.recipe, settings.start) == ("vmc", "fast", "random"):
-        from multiquark.solvers.neural.apart import drawn_apart
-
         return partial(drawn_apart, _recipe(settings))
     return None
 
@@ -60,21 +50,15 @@ def separator_for(settings: Settings) -> Callable[[Hamiltonian, Goal], Solution 
 def check_device(settings: Settings) -> None:
     """Refuse a device that this machine lacks, before anything is solved."""
     if settings.device == "gpu":
-        from multiquark.solvers.neural.devices import find_devices
-
         find_devices(settings.device)
 
 
-def _recipe(settings: Settings) -> "Recipe":
-    from multiquark.solvers.neural import RECIPES
-
+def _recipe(settings: Settings) -> Recipe:
     recipe = RECIPES[settings.recipe]
     return replace(recipe, walkers=settings.samples or recipe.walkers, device=settings.device)
 
 
 def _packet(hamiltonian: Hamiltonian, goal: Goal) -> Trial:
-    from multiquark.solvers.packet import WavePacket
-
     return WavePacket(hamiltonian)
 
 

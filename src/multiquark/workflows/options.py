@@ -49,8 +49,8 @@ class ScanUpdate(NamedTuple):
     seconds_left: float | None
 
 
-Listener = Callable[[Update], None]
-ScanListener = Callable[[ScanUpdate], None]
+type Listener = Callable[[Update], None]
+type ScanListener = Callable[[ScanUpdate], None]
 
 
 def read_system(name: Any, isospin: Any, spin: Any, orbital: Any, flavours: Iterable[str]) -> System:
@@ -115,7 +115,7 @@ class Settings:
         box: float | None = None,
         release: bool = True,
         device: str | None = None,
-    ) -> "Settings":
+    ) -> Settings:
         method, recipe = _choice("method", method, METHODS), _choice("recipe", recipe, RECIPES)
         device = device and _choice("device", "gpu" if str(device).strip().lower() == "cuda" else device, DEVICES)
         start = word if isinstance(start, str) and (word := start.strip().lower()) in STARTS else "run"
@@ -191,7 +191,7 @@ class Search:
     seed: int
 
     @classmethod
-    def read(cls, window: Any, charge_parity: object, closed: bool, basis_size: float, seed: int) -> "Search":
+    def read(cls, window: Any, charge_parity: object, closed: bool, basis_size: float, seed: int) -> Search:
         if window is not None:
             edges = list(window) if isinstance(window, Iterable) else []
             if not (len(edges) == 2 and all(isinstance(e, Real) for e in edges) and 0 <= edges[0] < edges[1] < inf):

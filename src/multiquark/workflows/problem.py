@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from math import hypot
 from typing import Any
@@ -38,7 +38,7 @@ class Problem:
     system: System
     model: Model
     listener: Listener | None = None
-    known: Mapping[Hadron, Level] = field(default_factory=dict)
+    known: Mapping[Hadron, Level] = frozendict()
 
     @property
     def is_pairwise(self) -> bool:

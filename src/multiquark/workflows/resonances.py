@@ -19,6 +19,7 @@ from multiquark.workflows import archive, convert, results
 from multiquark.workflows.methods import make_solver
 from multiquark.workflows.options import MAX_STATES, Search
 from multiquark.workflows.problem import Problem
+lazy from multiquark.solvers.gaussian.scaling import ComplexScaling
 
 BORDER, LEAST_WEIGHT = 20 * MEV, 0.005
 """The default window reaches this far past the thresholds; a smaller weight is not listed."""
@@ -26,7 +27,7 @@ CONFINED_LEVELS = 3
 """Of a meson or baryon, with no window."""
 
 
-def resonances(problem: Problem, search: Search, store: Store | None) -> results.Resonances:
+def find_resonances(problem: Problem, search: Search, store: Store | None) -> results.Resonances:
     if not store:
         return _solve(problem, search)
     slot = f"{search} of {problem.system} in {problem.model.name}"
@@ -44,7 +45,7 @@ def _solve(problem: Problem, search: Search) -> results.Resonances:
     started = time.monotonic()
     window = _window(problem, search)
     sectors = [_Sector(problem, search, window, parity) for parity in search.charge_parities(problem.system)]
-    poles = sorted((pole for sector in sectors for pole in sector.poles()), key=lambda pole: pole.mass_mev)
+    poles = sorted((*sector.poles() for sector in sectors), key=lambda pole: pole.mass_mev)
     low, high = search.window_mev or (-np.inf, problem.mass_mev(window[1]))
     poles = [pole for pole in poles if low <= pole.mass_mev <= high]
     low = low if search.window_mev else min([problem.mass_mev(window[0])] + [p.mass_mev - BORDER / MEV for p in poles])
@@ -57,8 +58,8 @@ def _solve(problem: Problem, search: Search) -> results.Resonances:
         poles=found,
         candidates=[pole for pole in poles if pole.kind == "candidate"],
         reason=_reason(problem, search, len(found), low, high),
-        thresholds=sorted((t for sector in sectors for t in sector.continua()), key=lambda t: t.mass_mev),
-        spectra=[spectrum for sector in sectors for spectrum in sector.spectra()],
+        thresholds=sorted((*sector.continua() for sector in sectors), key=lambda t: t.mass_mev),
+        spectra=[*sector.spectra() for sector in sectors],
         seconds=time.monotonic() - started,
     )
 
@@ -92,8 +93,6 @@ class _Sector:
         self.thresholds = list(map(self._threshold, self.survey.channels)) if self.survey else []
 
     def _survey(self, window: tuple[float, float]) -> Survey:
-        from multiquark.solvers.gaussian.scaling import ComplexScaling
-
         problem, hamiltonian = self.problem, self.problem.hamiltonian
         if self.parity:
             order, matrix = Channels(problem.system).conjugation()

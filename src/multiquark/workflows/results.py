@@ -3,12 +3,14 @@
 from dataclasses import dataclass, fields
 from html import escape
 from math import floor, isfinite, log10
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
+
+lazy from matplotlib.figure import Figure
 
 from multiquark.errors import InputError
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from multiquark.plots.plane import plane
+lazy from multiquark.plots.states import phase_shifts
+lazy from multiquark.workflows.display import as_text  # Rich is slow to import.
 
 
 class Value(NamedTuple):
@@ -154,8 +156,6 @@ class Named(Record):
 
     def __str__(self) -> str:
         """What the command prints."""
-        from multiquark.workflows.display import as_text  # Rich is slow to import.
-
         return as_text(self)
 
     def _repr_html_(self) -> str:
@@ -246,10 +246,8 @@ class Resonances(Named):
         """The poles and the candidates, by mass."""
         return sorted(self.poles + self.candidates, key=lambda pole: pole.mass_mev)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The complex plane, with the rotated continua, their thresholds and the poles."""
-        from multiquark.plots.plane import plane
-
         if not self.spectra:
             raise InputError("Nothing was rotated, so there is no complex plane to draw: read the levels in `poles`.")
         return plane(self)
@@ -275,10 +273,8 @@ class Scattering(Labelled):
     pole: Pole | None = None
     compositeness: Value | None = None
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The phase shift against the momentum."""
-        from multiquark.plots.states import phase_shifts
-
         if not self.phase_shifts:
             raise InputError(f"There is no phase shift to draw. {self.reason}")
         return phase_shifts(self)
@@ -328,7 +324,7 @@ class Result(Labelled):
     thresholds: list[Threshold]
     decays: list[Decay] | None
     collocation: Collocation | None
-    confirmation: "Result | None"
+    confirmation: Result | None
     """With the method `auto`, the network's own result for a bound state."""
     solvers_agree: bool | None
 

@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from multiquark.errors import InputError
 from multiquark.store import Store
@@ -10,10 +13,7 @@ from multiquark.system import QuantumNumber, read_number, systems_named
 from multiquark.workflows.archive import RESONANCES, unpack, unpack_resonances
 from multiquark.workflows.results import Failure, Resonances
 from multiquark.workflows.state import State
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+lazy from multiquark.plots.map import draw_map
 
 
 class Run(list[State | Failure]):
@@ -47,16 +47,12 @@ class Run(list[State | Failure]):
             raise InputError(f"This run has {len(found)} results for that {name}: {remedy}.")
         return found[0]
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> pd.DataFrame:
         """One row for each system, with the fields that are single values."""
-        import pandas as pd
-
         return pd.DataFrame(list(map(table_row, self)))
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The map of quark content against isospin and spin."""
-        from multiquark.plots.map import draw_map
-
         return draw_map(self)
 
     def _repr_html_(self) -> str:

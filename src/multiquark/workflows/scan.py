@@ -18,9 +18,12 @@ from multiquark.workflows.job import Job
 from multiquark.workflows.options import ScanListener, ScanUpdate
 from multiquark.workflows.problem import Problem, canonical_hadron
 from multiquark.workflows.run import Run
+lazy from multiquark.workflows.cluster import connect  # Dask is slow to import, and a finished scan does without.
 
 
-def scan(jobs: Sequence[Job], store: Store | None, scheduler: Any, workers: int | None, listener: ScanListener) -> Run:
+def run_scan(
+    jobs: Sequence[Job], store: Store | None, scheduler: Any, workers: int | None, listener: ScanListener
+) -> Run:
     entries: dict[str, Entry] = {}
     waiting = []
     if store:
@@ -78,15 +81,13 @@ class Tally:
 def _solve_all(
     jobs: list[Job], stored: bool, scheduler: Any, workers: int | None, tally: Tally
 ) -> Iterator[tuple[Job, Entry]]:
-    from multiquark.workflows.cluster import connect  # Dask is slow to import, and a finished scan does without.
-
     with connect(scheduler, workers, len(jobs)) as cluster:
 
         def tick(stage: str) -> Callable[[], None]:
             return lambda: tally.show(stage if cluster.size else "waiting for workers")
 
         needs = [_hadrons_in(job.system) for job in jobs]
-        hadrons = list(dict.fromkeys(hadron for need in needs for hadron in need))
+        hadrons = list(dict.fromkeys(*need for need in needs))
         solved = cluster.run(partial(_solve_hadron, jobs[0].model), hadrons, tick("hadrons"))
         # A hadron that fails is tried again by the systems that need it, which then fail with its message.
         levels = {hadrons[place]: level for place, level in solved if isinstance(level, Level)}
@@ -101,7 +102,7 @@ def _solve_all(
 
 def _hadrons_in(system: System) -> list[Hadron]:
     contents = {tuple(system.quarks[i] for i in c) for clusters in partitions(system.quarks) for c in clusters}
-    return [hadron for quarks in sorted(contents) if len(quarks) <= 3 for hadron in _low_levels(quarks)]
+    return [*_low_levels(quarks) for quarks in sorted(contents) if len(quarks) <= 3]
 
 
 @cache

@@ -17,7 +17,7 @@ from multiquark.workflows.results import PhaseShift, Pole, Scattering
 PHASE_SHIFTS = 8
 
 
-def scatter(problem: Problem, settings: Settings) -> Scattering:
+def find_scattering(problem: Problem, settings: Settings) -> Scattering:
     started = time.monotonic()
     goal = problem.goal(
         settings.precision_mev * MEV, seed=settings.seed, deadline=started + (settings.max_time or np.inf)

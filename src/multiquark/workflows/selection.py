@@ -25,9 +25,9 @@ HEADINGS = {
 """Letters only, in lower case. Where a list has two for one column, the earlier here counts."""
 DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|\d+[-. ]+[^\W\d]{3}|^[^\W\d]{3}[-. ]+\d+|^\d{5}$")
 
-Triple = tuple[str, QuantumNumber | None, QuantumNumber | None]
-Target = str | os.PathLike[str] | Triple | Iterable["Target"]
-Filter = QuantumNumber | Sequence[QuantumNumber] | None
+type Triple = tuple[str, QuantumNumber | None, QuantumNumber | None]
+type Target = str | os.PathLike[str] | Triple | Iterable[Target]
+type Filter = QuantumNumber | Sequence[QuantumNumber] | None
 
 
 def pentaquarks() -> list[str]:
@@ -93,10 +93,10 @@ def _expand(target: Target, orbital: int, flavours: list[str]) -> list[System]:
     if isinstance(target, tuple) and len(target) == 3:
         return _matching(*cast(Triple, target), orbital, flavours)
     if isinstance(target, Iterable) and not isinstance(target, str | bytes):
-        return [system for each in target for system in _expand(each, orbital, flavours)]
+        return [*_expand(each, orbital, flavours) for each in target]
     text = str(target).strip()
     if family := FAMILIES.get(text.lower().removesuffix("s") + "s"):
-        return [system for name in family() for system in _matching(name, None, None, orbital, flavours)]
+        return [*_matching(name, None, None, orbital, flavours) for name in family()]
     if isinstance(target, os.PathLike) or re.search(r"[./]", text):
         return list(_read_list(user_path(text), orbital, flavours))
     try:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib.figure import Figure
 
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian, Term
@@ -17,16 +17,15 @@ from multiquark.workflows import convert
 from multiquark.workflows.options import SCATTERING_PRECISION_MEV, Settings
 from multiquark.workflows.problem import Problem
 from multiquark.workflows.results import Distribution, Result, Step, Structure, Value
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from multiquark.plots.states import overview
+lazy from multiquark.workflows.scatter import find_scattering  # It needs parts of SciPy that are slow to import.
 
 BINS = 40
 
 
 @dataclass(frozen=True)
 class State(Result):
-    confirmation: "State | None"
+    confirmation: State | None
     problem: Problem = field(repr=False, compare=False)
     track: Start = field(repr=False, compare=False)
     distributions: dict[str, Distribution] | None = field(default=None, repr=False, compare=False, kw_only=True)
@@ -51,10 +50,8 @@ class State(Result):
         samples = self.track.samples
         return None if samples is None else samples.astype(float) / MEV + self.problem.mass_mev(0.0)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The convergence, and for a bound or confined state its pair distributions."""
-        from multiquark.plots.states import overview
-
         return overview(self)
 
     @property
@@ -120,12 +117,10 @@ class State(Result):
             weights[key] = name, convert.value(weight)
         return dict(weights.values())
 
-    def with_structure(self) -> "State":
+    def with_structure(self) -> State:
         """With `structure` and `scattering_length_fm` filled. The scattering is by Gaussians if they can."""
-        from multiquark.workflows.scatter import scatter  # It needs parts of SciPy that are slow to import.
-
         settings = Settings("gaussian" if self.problem.is_pairwise else "vmc", SCATTERING_PRECISION_MEV, self.seed)
-        scattering = scatter(self.problem, settings) if self.threshold else None
+        scattering = find_scattering(self.problem, settings) if self.threshold else None
         weights = self.channel_weights() if self.verdict == "bound" else None
         structure = Structure(weights, self.pair_distributions() if self.radii_fm else None, scattering)
         length = scattering.scattering_length_fm if scattering and scattering.threshold.wave == "S" else None

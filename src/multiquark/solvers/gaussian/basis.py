@@ -20,7 +20,7 @@ from multiquark.solvers.gaussian.lanes import WIDTH, tiled
 ELEMENTS_PER_THREAD = 5000
 """Fewer would not repay a thread's start."""
 
-Matrices = Float[np.ndarray, "2 bras kets"]
+type Matrices = Float[np.ndarray, "2 bras kets"]
 """An operator's elements, then the overlaps."""
 
 
@@ -35,17 +35,17 @@ class Basis(NamedTuple):
     def size(self) -> int:
         return len(self.vector)
 
-    def take(self, places: Sequence[int] | np.ndarray) -> "Basis":
+    def take(self, places: Sequence[int] | np.ndarray) -> Basis:
         return Basis(*(field[places] for field in self))
 
-    def join(self, other: "Basis") -> "Basis":
+    def join(self, other: Basis) -> Basis:
         return Basis(*map(np.concatenate, zip(self, other, strict=True)))
 
-    def dilated(self, factor: float) -> "Basis":
+    def dilated(self, factor: float) -> Basis:
         """Wider by this factor."""
         return self._replace(stiffness=self.stiffness / factor**2)
 
-    def normalised(self, orbital: int) -> "Basis":
+    def normalised(self, orbital: int) -> Basis:
         """With χ scaled so that each function has norm 1 before it is projected."""
         scales = np.linalg.det(2 * self.stiffness) ** 0.75 / np.linalg.norm(self.vector, axis=1)
         if orbital:

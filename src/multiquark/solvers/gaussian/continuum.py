@@ -76,7 +76,7 @@ def _products(h: Hamiltonian, channel: Channel, towers: Sequence[Tower], frequen
         quanta.append([part.direction @ inner] * orbital)
     main = carrier(clusters)
     vector = parts[main].vector @ channel_space(channel.split, main).T * parts[1 - main].vector
-    forms = [form for forms in sorted(quanta, key=len) for form in forms]
+    forms = [*own for own in sorted(quanta, key=len)]
     lengths = [np.sqrt((form * np.linalg.solve(stiffness, form[..., None])[..., 0]).sum(axis=1)) for form in forms]
     tilts, factors = zip(*_scalar([f / length[:, None] for f, length in zip(forms, lengths, strict=True)]), strict=True)
     stiffness = np.stack([stiffness - tilt for tilt in tilts], axis=1).reshape(-1, n, n)

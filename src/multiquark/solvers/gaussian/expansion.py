@@ -40,5 +40,5 @@ def closed_forms(term: Term) -> list[Radial]:
         shapes = np.exp(-((r[:, None] / ranges) ** 2)) / ranges**1.5
         weights = np.linalg.lstsq(shapes * np.sqrt(volumes)[:, None], rest * np.sqrt(volumes), rcond=1e-9)[0]
         if np.abs(clouds @ (shapes @ weights - rest)).max() < TOLERANCE:
-            return forms + list(map(Gaussian, (weights / ranges**1.5).tolist(), ranges.tolist()))
+            return forms + list(map(Gaussian, (weights / ranges**1.5).tolist(), ranges.tolist(), strict=True))
     raise InputError(f"The term {term.name} varies too sharply to be integrated, so smooth it or widen its range.")

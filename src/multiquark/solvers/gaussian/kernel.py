@@ -12,7 +12,7 @@ for a Gaussian alike, ⟨V⟩ = scale × (c + offset)^exponent. One bra meets a 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import numba
 import numpy as np
@@ -20,14 +20,12 @@ from jaxtyping import Complex, Float, Int
 
 from multiquark.solvers.gaussian.lanes import WIDTH, Lanes, full, power, scratch, sqrt, total, view
 
-Function = TypeVar("Function", bound=Callable[..., object])
 
-
-def _compiled(function: Function) -> Function:
+def _compiled[Function: Callable[..., object]](function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True)(function))
 
 
-def _part(function: Function) -> Function:
+def _part[Function: Callable[..., object]](function: Function) -> Function:
     """Of a compiled function. As a separate one, its fresh and its cached build could round differently."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))  # type: ignore[call-overload]

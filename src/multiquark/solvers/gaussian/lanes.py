@@ -17,7 +17,7 @@ WIDTH = 16
 _intrinsic = cast(Callable[[Callable[..., Any]], Any], intrinsic)
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
-Lanes = Any
+type Lanes = Any
 """A value of the type below, or an array of them. Both exist only in compiled code."""
 
 

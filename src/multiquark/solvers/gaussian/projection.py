@@ -36,6 +36,6 @@ class Closed(Integrals):
         def derivatives(weights: Matrices) -> Basis:
             on_overlap = weights[0] @ (cross[1] @ self._among_open - cross[0]) - weights[1] @ cross[1]
             on_cross = 2 * np.array([-weights[0] @ cross[1], on_overlap]) @ self._coefficients.T
-            return Basis(*map(np.add, plain(weights), self.run(bras, self._open, on_cross)[1]))
+            return Basis(*map(np.add, plain(weights), self.run(bras, self._open, on_cross)[1], strict=True))
 
         return projected(matrices, cross, self._among_open), derivatives

@@ -14,7 +14,7 @@ REACH = 2.0
 MAX_CONDITION = 1e8
 """Of A; beyond it the elements lose digits."""
 
-Variables = Float[np.ndarray, " variables"]
+type Variables = Float[np.ndarray, " variables"]
 
 
 class Chart:

@@ -34,7 +34,7 @@ class GaussianState:
         return {"kind": np.array("gaussian"), "coefficients": self.coefficients, **self.basis._asdict()}
 
     @classmethod
-    def restore(cls, hamiltonian: Hamiltonian, arrays: Arrays) -> "GaussianState":
+    def restore(cls, hamiltonian: Hamiltonian, arrays: Arrays) -> GaussianState:
         return cls(hamiltonian, Basis(*(arrays[name] for name in Basis._fields)), arrays["coefficients"])
 
     def solution(self, status: Status, history: tuple[Progress, ...], energy: float) -> Solution:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import jax
 import jaxlib.version
@@ -25,12 +25,11 @@ from multiquark.cache import cache_folder
 from multiquark.files import write_whole
 from multiquark.solvers.neural.devices import find_devices, numerics_on
 
-Result = TypeVar("Result")
 SIGNATURES = 8
 """A program stays in memory for this many shapes of its arguments."""
 
 
-class Program(Generic[Result]):
+class Program[Result]:
     """`jax.jit`, for a function of arrays that is not called from compiled code. It runs on the default device."""
 
     def __init__(self, function: Callable[..., Result]) -> None:
@@ -41,7 +40,7 @@ class Program(Generic[Result]):
     def __call__(self, *arguments: Any) -> Result:
         leaves, tree = jax.tree.flatten(arguments)
         signature = (tree, *[(leaf.shape, leaf.dtype) for leaf in leaves])
-        device = jax.config.jax_default_device or find_devices(None)[0]  # type: ignore[attr-defined]
+        device = jax.config.jax_default_device or find_devices(None)[0]
         with self.lock:
             if device not in (codes := self.loaded(signature)):
                 with numerics_on(device):

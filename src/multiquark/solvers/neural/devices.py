@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -20,7 +20,6 @@ from multiquark.errors import InputError
 
 BATCHES = {"cpu": 128, "gpu": 1024}
 """The most walkers in a batch. A CPU's should fit its cache, and a GPU's should fill it."""
-Result = TypeVar("Result")
 
 
 def find_devices(kind: str | None) -> list[Any]:
@@ -74,16 +73,16 @@ class Batches:
     size: int
 
     @classmethod
-    def of(cls, kind: str | None, walkers: int | None) -> "Batches":
+    def of(cls, kind: str | None, walkers: int | None) -> Batches:
         """By default one full batch for each device. Otherwise the walkers are rounded up to make equal batches."""
         devices = find_devices(kind)
         largest = BATCHES.get(devices[0].platform, BATCHES["gpu"])
         walkers = walkers or largest * len(devices)
-        count, cores = -(-walkers // largest), int(os.environ.get("PJRT_NPROC") or os.cpu_count() or 1)
+        count, cores = -(-walkers // largest), int(os.environ.get("PJRT_NPROC") or os.process_cpu_count() or 1)
         lone_cpu = len(devices) == 1 and devices[0].platform == "cpu"
         return cls(devices * cores if lone_cpu else devices, count, -(-walkers // count))
 
-    def _halved(self) -> "Batches":
+    def _halved(self) -> Batches:
         """So that a CPU's one full batch keeps two cores busy."""
         full = self.lanes[0].platform == "cpu" and self.size == BATCHES["cpu"]
         return Batches(self.lanes, 2 * self.count, self.size // 2) if full else self
@@ -92,7 +91,7 @@ class Batches:
     def walkers(self) -> int:
         return self.count * self.size
 
-    def map(self, function: Callable[[slice], Result]) -> list[Result]:
+    def map[Result](self, function: Callable[[slice], Result]) -> list[Result]:
         """A compiled function on each batch. JAX runs one thread's calls in turn, so each lane has a thread."""
         parts = [slice(k * self.size, (k + 1) * self.size) for k in range(self.count)]
         lanes = min(len(self.lanes), self.count)

@@ -21,21 +21,21 @@ class Jet:
     derivatives: tuple[Float[Array, "*shape coordinates walkers"], Float[Array, "*shape walkers"]] | tuple[()] = ()
     """The gradient and the Laplacian."""
 
-    def linear(self, operation: Callable[[Array], Array]) -> "Jet":
+    def linear(self, operation: Callable[[Array], Array]) -> Jet:
         """Apply a linear map that touches only the leading axes."""
         if not self.derivatives:
             return Jet(operation(self.value))
         return Jet(operation(self.value), (operation(self.derivatives[0]), operation(self.derivatives[1])))
 
-    def __getitem__(self, index: Any) -> "Jet":
+    def __getitem__(self, index: Any) -> Jet:
         return self.linear(lambda part: part[index])
 
-    def __add__(self, other: "Jet | Array | float") -> "Jet":
+    def __add__(self, other: Jet | Array | float) -> Jet:
         if not isinstance(other, Jet):
             return Jet(self.value + other, self.derivatives)
         return combine(lambda parts: parts[0] + parts[1], [self, other])
 
-    def __mul__(self, other: "Jet | float") -> "Jet":
+    def __mul__(self, other: Jet | float) -> Jet:
         """∇²(ab) = a ∇²b + 2 ∇a·∇b + b ∇²a."""
         if not isinstance(other, Jet):
             return self.linear(lambda part: part * other)
@@ -46,41 +46,41 @@ class Jet:
         gradient = a[..., None, :] * db + b[..., None, :] * da
         return Jet(a * b, (gradient, a * ddb + 2 * _dot(da, db) + b * dda))
 
-    def scaled(self, factors: Array) -> "Jet":
+    def scaled(self, factors: Array) -> Jet:
         """Times constants that broadcast over the leading axes."""
         return self.linear(lambda part: part * jnp.expand_dims(factors, tuple(range(factors.ndim, part.ndim))))
 
-    def merged(self) -> "Jet":
+    def merged(self) -> Jet:
         """With the first two axes as one."""
         return self.linear(lambda part: part.reshape(-1, *part.shape[2:]))
 
-    def chain(self, value: Array, slope: Array, curvature: Array) -> "Jet":
+    def chain(self, value: Array, slope: Array, curvature: Array) -> Jet:
         """f(self), given f, f′ and f″ there: ∇²f = f′ ∇²u + f″ |∇u|²."""
         if not self.derivatives:
             return Jet(value)
         gradient, laplacian = self.derivatives
         return Jet(value, (slope[..., None, :] * gradient, slope * laplacian + curvature * _dot(gradient, gradient)))
 
-    def of(self, distances: "Jet") -> "Jet":
+    def of(self, distances: Jet) -> Jet:
         """This function of one `variable` each, at the distances that those variables are."""
         if not self.derivatives:
             return self
         return distances.chain(self.value, self.derivatives[0][..., 0, :], self.derivatives[1])
 
-    def power(self, exponent: Array | float) -> "Jet":
+    def power(self, exponent: Array | float) -> Jet:
         value = jnp.exp(exponent * jnp.log(self.value))
         slope = exponent * value / self.value
         return self.chain(value, slope, (exponent - 1) * slope / self.value)
 
-    def log(self) -> "Jet":
+    def log(self) -> Jet:
         return self.chain(jnp.log(self.value), 1 / self.value, -1 / self.value**2)
 
-    def tanh(self) -> "Jet":
+    def tanh(self) -> Jet:
         value = jnp.tanh(self.value)
         slope = 1 - value**2
         return self.chain(value, slope, -2 * value * slope)
 
-    def exp(self) -> "Jet":
+    def exp(self) -> Jet:
         value = jnp.exp(self.value)
         return self.chain(value, value, value)
 

@@ -35,7 +35,7 @@ class FieldPart(NamedTuple):
         return jax.vmap(self.function, in_axes=-1)(jnp.tensordot(self.positions, x, 1))[None].astype(x.dtype)
 
 
-Potential = list[PairPart | FieldPart]
+type Potential = list[PairPart | FieldPart]
 
 
 class Local(NamedTuple):
@@ -49,7 +49,7 @@ class Local(NamedTuple):
 
 def stack_terms(hamiltonian: Hamiltonian) -> tuple[list[str], Potential]:
     """The names of the parts, and the potential as arrays."""
-    names, parts = ["kinetic"], Potential()
+    names, parts = ["kinetic"], list[PairPart | FieldPart]()
     for name, form in dict.fromkeys((term.name, type(term.radial)) for term in hamiltonian.potential):
         terms = [term for term in hamiltonian.potential if (term.name, type(term.radial)) == (name, form)]
         pairs = np.array([hamiltonian.pairs.index(term.pair) for term in terms], dtype=np.int32)

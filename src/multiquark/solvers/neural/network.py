@@ -15,9 +15,9 @@ from multiquark.hamiltonian import Hamiltonian
 from multiquark.solvers.neural.compilation import Program
 from multiquark.solvers.neural.jet import Jet, dense
 
-Walkers = Float[Array, "jacobi 3 walkers"]
-Vectors = Float[Array, "channels orbital walkers"]
-Parameters = dict[str, Float[Array, "outputs inputs"]]
+type Walkers = Float[Array, "jacobi 3 walkers"]
+type Vectors = Float[Array, "channels orbital walkers"]
+type Parameters = dict[str, Float[Array, "outputs inputs"]]
 """Every parameter is an entry of a linear layer; a bias is the weight of a last input that is always 1."""
 
 

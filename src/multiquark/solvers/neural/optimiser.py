@@ -29,7 +29,7 @@ from multiquark.solvers.neural.network import Constraints, Network, Parameters, 
 from multiquark.solvers.neural.recipe import Recipe
 from multiquark.solvers.neural.walk import Batch, Points, Walk
 
-Field = Float[np.ndarray, "components walkers"]
+type Field = Float[np.ndarray, "components walkers"]
 LEAST_DAMPING = 1e-4
 SOFTEST_MODE = 0.002
 """Added to the energy of the size modes, so that an unbound state spreads at a bounded pace."""

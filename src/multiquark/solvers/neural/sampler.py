@@ -9,7 +9,7 @@ from multiquark.montecarlo.moves import Moves, attempt
 from multiquark.solvers.neural.compilation import Program
 from multiquark.solvers.neural.network import Network, Parameters, Walkers, amplitudes
 
-Chain = tuple[Walkers, Float[Array, " walkers"]]
+type Chain = tuple[Walkers, Float[Array, " walkers"]]
 
 
 def log_density(ansatz: Network, states: list[Parameters], x: Walkers, channels: Array | None = None) -> Array:

@@ -21,7 +21,7 @@ LONGEST_RANGE = 2.2
 SLOWEST_DECAY = 0.01
 """The envelope keeps falling at least this fast, so that Ψ stays normalisable."""
 
-Gap = frozenset[frozenset[int]]
+type Gap = frozenset[frozenset[int]]
 
 
 class Head(NamedTuple):

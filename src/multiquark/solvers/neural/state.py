@@ -45,7 +45,7 @@ class NeuralState:
         return {name: np.asarray(value) for name, value in named.items()}
 
     @classmethod
-    def restore(cls, arrays: Arrays) -> "NeuralState":
+    def restore(cls, arrays: Arrays) -> NeuralState:
         kind = KINDS[str(arrays["kind"])]
         tables: dict[str, Any] = {table.name: arrays.get(f"ansatz.{table.name}") for table in fields(kind)}
         tables |= {table.name: tables[table.name].item() for table in fields(kind) if table.metadata.get("static")}

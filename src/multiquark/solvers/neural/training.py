@@ -40,7 +40,7 @@ class Trainer:
         self.sound = (self.state.mean, walk.x)
         self.best_residual, self.best_energy = float("inf"), float("inf")
 
-    def in_trap(self, frequency: float) -> "Trainer":
+    def in_trap(self, frequency: float) -> Trainer:
         """This trainer; or, for another trap, a new one that starts from its network and walkers."""
         old = self.walk
         if frequency == old.hamiltonian.trap:
@@ -50,7 +50,7 @@ class Trainer:
         return self.warm(walk, self.recipe, self.lower, self.state.mean)
 
     @classmethod
-    def warm(cls, walk: Walk, recipe: Recipe, lower: Sequence[Parameters], trained: Parameters) -> "Trainer":
+    def warm(cls, walk: Walk, recipe: Recipe, lower: Sequence[Parameters], trained: Parameters) -> Trainer:
         trainer = cls(walk, recipe, lower, trained)
         trainer.step, trainer.next_test = FIRST_TEST, 2 * FIRST_TEST
         return trainer

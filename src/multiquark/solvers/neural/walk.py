@@ -20,7 +20,7 @@ PATIENCE = 12
 """Sweeps without one accepted move, after which a walker counts as stuck."""
 STRETCH = 2048
 """The samples that a series takes between two meetings of its batches."""
-Points = Float[np.ndarray, "jacobi 3 samples"]
+type Points = Float[np.ndarray, "jacobi 3 samples"]
 _apply_hamiltonian = Program(apply_hamiltonian)
 
 
