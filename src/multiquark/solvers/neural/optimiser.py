@@ -133,19 +133,15 @@ def step(state: Training, walk: Walk, constraints: Constraints, fit: Fit) -> Tra
 def _velocity(state: Training, ansatz: Network, constraints: Constraints, fit: Fit) -> Parameters:
     damping, memory, friction, radius, _ = fit.settings
     rows = _rows(state, ansatz, constraints, fit)
-    walkers = fit.x.shape[-1]
-    first = (jnp.arange(fit.targets.size) < walkers).astype(fit.x.dtype)
-
-    def centred(array: Array) -> Array:
-        return array - first * (array @ first)[..., None] / walkers
-
-    gram = centred(centred(_gram(rows)).T)
+    # Centring the product instead would cancel a far walker's large entries, and in float32 leave it indefinite.
+    rows[0] = {name: slopes - slopes.mean(axis=0) for name, slopes in rows[0].items()}
+    gram = _gram(rows)
     gram += jnp.diag(damping + 1e-5 * jnp.diag(gram))
-    coasting = centred(jnp.concatenate([_add(row[n] @ v.ravel() for n, v in state.velocity.items()) for row in rows]))
+    coasting = jnp.concatenate([_add(row[n] @ v.ravel() for n, v in state.velocity.items()) for row in rows])
     wanted = fit.targets.ravel() - friction * coasting
     weights = jax.scipy.linalg.cho_solve((jax.lax.linalg.cholesky(gram, symmetrize_input=False), True), wanted)
     shrink = jnp.minimum(1, radius / jnp.linalg.norm(memory * coasting + wanted - damping * weights))
-    shares = list(zip(centred(weights).reshape(len(rows), -1), rows, strict=True))
+    shares = list(zip(weights.reshape(len(rows), -1), rows, strict=True))
     return {
         name: shrink * (memory * v + _add(share @ row[name] for share, row in shares).reshape(v.shape))
         for name, v in state.velocity.items()
