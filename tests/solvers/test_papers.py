@@ -85,9 +85,12 @@ def test_collocation_has_the_exact_meson_levels_in_a_large_box(row, model):
 
 
 def test_a_function_fitted_on_too_few_points_is_never_called_converged():
-    state = mq.solve("qqq", "1/2", "1/2", method="collocation", samples=32, precision=0.3)
-    assert state.mass_mev > 995.1 + 0.3
-    assert not state.converged
+    """On its own points every fit looks exact. Most are far off in between, but a seed can come close by chance."""
+    states = [mq.solve("qqq", "1/2", "1/2", method="collocation", samples=32, precision=0.3, seed=s) for s in range(8)]
+    for state in states:
+        assert state.history[-1].remaining_mev < 0.3
+        assert state.mass_mev - 995.1 < state.remaining_gain_mev + 3 * state.error_mev
+    assert {state.converged for state in states if state.mass_mev > 995.1 + 0.3} == {False}
 
 
 def test_a_small_box_gives_an_energy_that_its_own_function_does_not_have():
