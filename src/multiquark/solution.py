@@ -162,7 +162,10 @@ class Rotation(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """What complex scaling gives. Each list of bases has the smaller one first."""
+    """What complex scaling gives: the rotated and unrotated spectra, or else the closed ones.
+
+    Each list of bases has the smaller one first.
+    """
 
     channels: list[Channel]
     rotations: list[list[Rotation]]

@@ -17,7 +17,8 @@ from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import contracted, distinct, families
 from multiquark.solvers.gaussian.growth import starting_basis
 from multiquark.solvers.gaussian.projection import Closed
-from multiquark.solvers.gaussian.scaling import ComplexScaling
+from multiquark.solvers.gaussian.scaling import CLOSING, WEAK_TRAP, Calculation, ComplexScaling
+from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.solvers.packet import packets
 from multiquark.system import parse_system
 from multiquark.units import MEV
@@ -40,10 +41,33 @@ def test_helium_has_its_2s2_resonance():
     print("He 2s2", pole[1:5])
 
 
-def test_with_the_open_channel_left_out_helium_has_its_feshbach_level():
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
+def test_with_the_open_channel_left_out_helium_has_its_feshbach_level(seed):
     """−1.5575487 Ry, from "Hylleraas variational calculation of auto-ionization states"."""
-    survey = ComplexScaling(closed=True)(HELIUM, HELIUM_WINDOW, Goal(0))
+    survey = ComplexScaling(closed=True)(HELIUM, HELIUM_WINDOW, Goal(0, seed))
     assert closed_levels(survey, helium_thresholds(survey))[0].energy == pytest.approx(-1.5575487 / 2, abs=2e-5)
+
+
+def test_every_seed_gives_helium_the_same_closed_levels():
+    """Small bases are the hardest case. Under the third threshold a P-wave channel is left out too."""
+    surveys = [ComplexScaling(0.5, closed=True)(HELIUM, (-0.9, -0.45), Goal(0, seed)) for seed in range(3)]
+    first, *others = ([p for p in closed_levels(s, helium_thresholds(s)) if p.energy < -0.3] for s in surveys)
+    assert (first[0].energy, first[-1].energy > -0.5) == (pytest.approx(-1.5575487 / 2, abs=2e-5), True)
+    for levels in others:
+        for level, expected in zip(levels, first, strict=True):
+            assert level.energy == pytest.approx(expected.energy, abs=level.error + expected.error)
+    for survey in surveys:
+        assert survey.trapped == pytest.approx(surveys[0].trapped, abs=0.02 * survey.trap)
+
+
+def test_no_level_is_made_of_what_the_projection_leaves_of_an_open_channel():
+    """The basis is the open channel itself, at frequencies between those that are left out."""
+    calculation = Calculation(ComplexScaling(closed=True), HELIUM, HELIUM_WINDOW, Goal(0))
+    lowest = calculation.channels[0]
+    frequencies = calculation.unit * np.geomspace(0.02, 2, 40)
+    (family,) = families(calculation.clusters, [lowest], CLOSING[3], frequencies)
+    integrals = calculation._closing(HELIUM.trapped(WEAK_TRAP * calculation.unit), 1)
+    assert diagonalise(integrals.within(family.basis.normalised(0)), 1).energies(1)[0] > -1.5575487 / 2
 
 
 @pytest.mark.parametrize(("depth", "height"), [(3.0, 2.0), (2.4, 1.5), (4.0, 3.0)])

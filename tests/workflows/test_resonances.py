@@ -65,6 +65,17 @@ def test_closed_levels_lie_under_their_threshold_and_have_no_width():
         result.plot()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("system", [("bbq~q~", 0, 1), ("csq~q~", 0, 0), ("cqqqc~", "1/2", "3/2")], ids=str)
+def test_every_seed_gives_the_same_closed_levels(system):
+    first, *others = (mq.resonances(*system, closed=True, basis_size=0.6, seed=seed).poles for seed in range(3))
+    print(system, *([(round(p.mass_mev, 2), round(p.error_mev, 2)) for p in poles] for poles in (first, *others)))
+    assert first
+    for poles in others:
+        for pole, expected in zip(poles, first, strict=True):
+            assert pole.mass_mev == pytest.approx(expected.mass_mev, abs=pole.error_mev + expected.error_mev)
+
+
 def test_repelling_mesons_have_no_pole():
     result = mq.resonances("ccq~q~", 1, 2, basis_size=0.6)
     assert (result.poles, result.candidates) == ([], [])

@@ -45,18 +45,21 @@ def families(
     sizes: Sizes,
     frequencies: Float[np.ndarray, " widths"],
     exact: Sequence[Channel] | None = None,
+    left_out: Sequence[Channel] = (),
 ) -> Iterator[Family]:
     """A relative Gaussian is exp(−½ frequency × (ŵ·x)²).
 
     Orbital quanta multiply the number of Gaussians, and their channels couple weakly, so those get smaller bases.
-    So does a baryon, unless its channel is among the `exact` ones.
+    So does a baryon, unless its channel is among the `exact` ones. A channel that will be `left_out`, by projection,
+    keeps every frequency.
     """
     for key in dict.fromkeys((c.split, c.orbitals, c.wave) for c in channels):
         first, *_ = members = [c for c in channels if (c.split, c.orbitals, c.wave) == key]
         rough = first.quanta or (exact is not None and not set(members) & set(exact))
         pair, triple = ceil(sizes.pair * (1 - first.quanta / 10)), max(2, sizes.triple // 2 if rough else sizes.triple)
         own = Sizes(pair, triple, sizes.steady)
-        places = np.linspace(0, len(frequencies) - 1, ceil(len(frequencies) * (1 - first.quanta / 12)))
+        share = 1 if set(members) & set(left_out) else 1 - first.quanta / 12
+        places = np.linspace(0, len(frequencies) - 1, ceil(len(frequencies) * share))
         widths = np.exp(np.interp(places, np.arange(len(frequencies)), np.log(frequencies)))
         counts = np.max([c.levels for c in members], axis=0) + 1
         a, b = (clusters.tower(first.split, k, first.orbitals[k], int(counts[k]), own) for k in (0, 1))

@@ -1,12 +1,41 @@
-"""The Hamiltonian with the open channels left out: Q H Q, where Q = 1 − Σ |k⟩⟨k| over their functions."""
+"""The Hamiltonian with the open channels left out: Q H Q, where Q = 1 − Σ |k⟩⟨k| over their functions.
+
+Those functions hold only a finite series of relative Gaussians. So a little of an open channel survives Q: a share δ²
+of the norm of a Gaussian whose frequency lies between theirs. Large coefficients can make a false level out of that
+remainder, anywhere above the open threshold. What stops them is a penalty η on the diagonal of H, which lifts such a
+level by about η/δ², and a true one by about η. For a geometric series, δ² follows from the ratio of its frequencies:
+
+    ratio   1.9     1.7     1.6     1.5     1.4
+    δ²      3e-6    2e-7    2e-8    6e-10   5e-12
+
+So each series below is dense enough that η/δ² exceeds 100, which leaves room for many functions to leak together.
+"""
 
 from collections.abc import Callable
+from math import ceil, log
 
 import numpy as np
 from jaxtyping import Float
 
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solvers.gaussian.basis import Basis, Integrals, Matrices
+
+ROUGH_RATIO, ROUGH_PENALTY = 1.56, 1e-6
+"""While a basis is optimised, where every open function adds to the cost of each step."""
+FINE_RATIO = 1.44
+"""For the final levels, which have only the usual `spectrum.PENALTY`."""
+EDGE = 3.0
+"""δ² grows steeply towards a series' lowest frequency, so a function's own must be higher by this factor."""
+
+
+def geometric_series(low: float, high: float, ratio: float) -> Float[np.ndarray, " widths"]:
+    """Frequencies from low to high, with at most this ratio between neighbours."""
+    return np.geomspace(low, high, 1 + ceil(log(high / low, ratio)))
+
+
+def within_reach(basis: Basis, lowest_frequency: float) -> Basis:
+    """Without the functions that are too wide for a series to project the open channels out of them."""
+    return basis.take(np.linalg.eigvalsh(basis.stiffness)[:, 0] > EDGE * lowest_frequency)
 
 
 def orthonormal(overlap: Float[np.ndarray, "size size"]) -> Float[np.ndarray, "size kept"]:
@@ -23,6 +52,8 @@ def projected(matrices: Matrices, cross: Matrices, among_open: Float[np.ndarray,
 
 
 class Closed(Integrals):
+    """Q H Q for a basis that is being optimised. The open functions should have a series of ROUGH_RATIO."""
+
     def __init__(self, hamiltonian: Hamiltonian, gaussians: Basis, coefficients: np.ndarray) -> None:
         super().__init__(hamiltonian)
         energy, overlap = coefficients.T @ super().differentiable(gaussians)[0] @ coefficients
@@ -38,4 +69,6 @@ class Closed(Integrals):
             on_cross = 2 * np.array([-weights[0] @ cross[1], on_overlap]) @ self._coefficients.T
             return Basis(*map(np.add, plain(weights), self.run(bras, self._open, on_cross)[1], strict=True))
 
-        return projected(matrices, cross, self._among_open), derivatives
+        closed = projected(matrices, cross, self._among_open)
+        closed[0] += ROUGH_PENALTY * np.eye(basis.size)
+        return closed, derivatives

@@ -23,7 +23,7 @@ from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import contracted, distinct, families
 from multiquark.solvers.gaussian.growth import fresh, with_tail
-from multiquark.solvers.gaussian.projection import Closed
+from multiquark.solvers.gaussian.projection import FINE_RATIO, ROUGH_RATIO, Closed, geometric_series, within_reach
 from multiquark.solvers.gaussian.rotation import Block, Spectra
 from multiquark.solvers.gaussian.solver import grown
 from multiquark.solvers.gaussian.spectrum import diagonalise
@@ -33,12 +33,15 @@ MAX_CHANNELS = 40
 MARGIN, DEPTH, WEAK_TRAP, STRONG_TRAP, DEGENERATE = 0.12, 0.25, 0.02, 0.15, 0.004
 """In units of the clusters' own frequency: how far above the window a channel still counts, how far under the real
 axis the spectrum is taken, the two traps, and the distance at which two thresholds count as one."""
-WIDTHS, CLOSING_WIDTHS, STARTING_WIDTHS = (6e-4, 4.0), np.geomspace(0.004, 5.0, 12), np.array([0.04, 0.3])
-"""The relative Gaussians' frequencies, in that unit."""
+WIDTHS, CLOSING_WIDTHS, STARTING_WIDTHS = (6e-4, 4.0), (0.004, 4.8), (0.04, 0.3)
+"""The lowest and highest frequencies of the relative Gaussians, in that unit: in the final basis, in the channels that
+are left out while a molecule is optimised in its trap, and in that molecule's first basis."""
 ATTRACTIVE = 1.25
 """Free clusters lie 1.5 ω above their threshold in a trap, and those at zero binding 0.5 ω. A channel above this has no
 molecule, so it does without those Gaussians, and with smaller bases for its clusters."""
 DILATION, SMALLER, MOLECULE_LEVELS = 1.12, 0.75, 2
+INTERIOR = -1
+"""In place of a channel's number, for the functions that serve none."""
 
 
 class Plan(NamedTuple):
@@ -101,29 +104,45 @@ class Calculation:
         near = [k for k, c in enumerate(self.channels) if not c.wave and c.energy > self.window[0] - MARGIN * self.unit]
         molecules = {k: self._molecule(k) for k in near}
         binding = [k for k in near if molecules[k][1] < self.channels[k].energy + ATTRACTIVE * WEAK_TRAP * self.unit]
-        interior = None if self.closed else self._interior()
+        interior = [] if self.closed else self._interior()
         rotations, unrotated, closed = [], [], []
         for which, plan in enumerate(self.plans):
-            blocks = [_with_copies(with_tail(molecules[k][0][which], self.h), k) for k in binding]
-            spectra = self._spectra(plan, binding, blocks + ([_with_copies(interior[which], -1)] if interior else []))
+            bases = {k: _with_copies(with_tail(molecules[k][0][which], self.h)) for k in binding}
+            if self.closed:
+                closed.append(self._closed_levels(plan, bases))
+                continue
+            spectra = self._spectra(plan, _series(plan.widths), bases | {INTERIOR: _with_copies(interior[which])})
             rotations.append([self._rotated(spectra, place) for place in range(1, len(self.angles))])
             unrotated.append(spectra.without([]))
-            closed.append({k: spectra.without(self._open_under(k)) for k in binding if self.closed})
         trapped = {k: energy for k, (_, energy) in molecules.items()}
         return Survey(self.channels, rotations, unrotated, closed, trapped, WEAK_TRAP * self.unit)
+
+    def _closed_levels(self, plan: Plan, molecules: dict[int, Basis]) -> dict[int, Rotation]:
+        """For each molecule's channel. The series does not shrink with the plan, or the open channels would leak."""
+        if not molecules:
+            return {}
+        bases = {k: within_reach(basis, WIDTHS[0] * self.unit) for k, basis in molecules.items()}
+        left_out = [self.channels[k] for k in self._open_under(max(molecules))]
+        spectra = self._spectra(plan, geometric_series(*WIDTHS, FINE_RATIO), bases, left_out)
+        return {k: spectra.without(self._open_under(k)) for k in molecules}
 
     def _open_under(self, place: int) -> list[int]:
         limit = self.channels[place].energy - DEGENERATE * self.unit
         return [k for k, channel in enumerate(self.channels) if channel.energy < limit]
 
-    def _rough(self, channels: Sequence[Channel], sizes: Sizes, widths: np.ndarray) -> tuple[Basis, np.ndarray]:
-        return contracted(list(families(self.clusters, channels, sizes, self.unit * widths)))
+    def _closing(self, h: Hamiltonian, place: int) -> Integrals:
+        """H with the channels under this one left out."""
+        if not (lower := [self.channels[k] for k in self._open_under(place)]):
+            return Integrals(h)
+        frequencies = self.unit * geometric_series(*CLOSING_WIDTHS, ROUGH_RATIO)
+        parts = families(self.clusters, lower, CLOSING[len(h.masses)], frequencies, left_out=lower)
+        return Closed(h, *contracted(list(parts)))
 
     def _molecule(self, place: int) -> tuple[list[Basis], float]:
         h, channel = self.h.trapped(WEAK_TRAP * self.unit), self.channels[place]
-        lower = [self.channels[k] for k in self._open_under(place)]
-        integrals = Closed(h, *self._rough(lower, CLOSING[len(h.masses)], CLOSING_WIDTHS)) if lower else Integrals(h)
-        first = self._rough([channel], Sizes(2, 3), STARTING_WIDTHS)[0].normalised(0)
+        integrals = self._closing(h, place)
+        (family,) = families(self.clusters, [channel], Sizes(2, 3), self.unit * np.array(STARTING_WIDTHS))
+        first = family.basis.normalised(0)
         shapes = [shape for shape in self.shapes if shape.split is channel.split] or self.shapes
         for levels in range(1, MOLECULE_LEVELS + 1):
             sizes = [plan.molecule * (2 + levels) // 3 for plan in self.plans]
@@ -152,16 +171,20 @@ class Calculation:
             self._report("growing", basis.size, h.trap, float(energies[0]))
         return basis, energies
 
-    def _spectra(self, plan: Plan, binding: Sequence[int], optimised: list[Block]) -> Spectra:
+    def _spectra(
+        self, plan: Plan, widths: np.ndarray, optimised: dict[int, Basis], left_out: Sequence[Channel] = ()
+    ) -> Spectra:
+        """`optimised` has the Gaussians of each molecule's channel, and any of the INTERIOR."""
         blocks, thresholds = [], np.zeros((len(self.angles), len(self.channels)), dtype=complex)
-        sizes, frequencies = Sizes(plan.pair, plan.triple, steady=True), self.unit * _series(plan.widths)
-        exact = [self.channels[k] for k in binding]
-        for family in families(self.clusters, self.channels, sizes, frequencies, exact):
+        sizes = Sizes(plan.pair, plan.triple, steady=True)
+        exact = [self.channels[k] for k in optimised if k != INTERIOR]
+        for family in families(self.clusters, self.channels, sizes, self.unit * widths, exact, left_out):
             places = [self.channels.index(channel) for channel in family.channels]
             contractions = np.array([family.contraction(angle) for angle in self.angles])
             blocks.append(Block(family.basis, contractions, np.repeat(places, family.widths)))
             thresholds[:, places] = [family.thresholds(angle) for angle in self.angles]
-        return Spectra(self.h, blocks + optimised, self.angles, thresholds, partial(self._report, "integrating"))
+        blocks += [Block(basis, None, np.full(basis.size, owner)) for owner, basis in optimised.items()]
+        return Spectra(self.h, blocks, self.angles, thresholds, partial(self._report, "integrating"))
 
     def _rotated(self, spectra: Spectra, place: int) -> Rotation:
         self._report("rotating", len(spectra.owners))
@@ -175,6 +198,5 @@ def _series(count: int) -> np.ndarray:
     return WIDTHS[1] * (WIDTHS[0] / WIDTHS[1]) ** ((steps + 0.5 * steps**4) / 1.5)
 
 
-def _with_copies(basis: Basis, owner: int) -> Block:
-    copies = basis.join(basis.dilated(DILATION)).join(basis.dilated(1 / DILATION)).normalised(0)
-    return Block(copies, None, np.full(copies.size, owner))
+def _with_copies(basis: Basis) -> Basis:
+    return basis.join(basis.dilated(DILATION)).join(basis.dilated(1 / DILATION)).normalised(0)
