@@ -17,7 +17,8 @@ from jaxtyping import Float
 
 from multiquark.channels import Channels, Matrix
 from multiquark.errors import InputError
-from multiquark.models import FunctionTerm, Model, Power, Radial, flux_tube
+from multiquark.models import FunctionTerm, Model, Power, Radial
+from multiquark.models.flux_tube import FluxTube
 from multiquark.models.terms import OPERATOR_FACTORS
 from multiquark.system import Cluster, System
 
@@ -41,7 +42,7 @@ class Field:
 
     name: str
     matrix: Matrix
-    function: Callable[[Any], Any]
+    function: Callable[[Any], Any] | FluxTube
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,8 +180,7 @@ def quark_hamiltonian(system: System, model: Model, splits: Sequence[Split] = ()
     group = [Permutation(order, channels.permutation(order)) for order in channels.identical_permutations()]
     if model.flux_tube and len(quarks) == 3:
         linear = next(term.name for term in model.pair_terms if (term.form, term.exponent) == ("power", 1))
-        string = partial(flux_tube.excess_energy, model.string_tension, model.flux_tube)
-        fields.append(Field(linear, _operator(channels, ()), string))
+        fields.append(Field(linear, _operator(channels, ()), FluxTube(model.string_tension, model.flux_tube)))
     masses = tuple(model.masses[quark.flavour] for quark in quarks)
     return Hamiltonian(masses, tuple(terms), tuple(group), tuple(splits), system.orbital, fields=tuple(fields))
 

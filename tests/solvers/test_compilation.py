@@ -3,14 +3,23 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from typing import NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
+from exact import two_bodies
 
-from multiquark.models.radial import Cored
+import multiquark as mq
+from multiquark.hamiltonian import Field, quark_hamiltonian
+from multiquark.models import Cored, Power, Table
+from multiquark.solution import Goal
+from multiquark.solvers.gaussian import GaussianSolver
+from multiquark.solvers.neural import NeuralSolver
 from multiquark.solvers.neural.compilation import Program
+from multiquark.system import parse_system
 
 X = np.arange(4, dtype=np.float32)
 SOLVE = """
@@ -88,3 +97,69 @@ def test_a_users_function_or_radial_form_that_has_changed_is_not_taken_from_the_
     for factor in (2, 3):
         jax.clear_caches()
         assert [Program(lambda term, r: term(r))(term, X)[1] for term in terms] == [factor] * 3
+
+
+@pytest.mark.parametrize("wrapped", [lambda function: function, jax.jit], ids=["plain", "jitted"])
+def test_a_function_term_has_the_table_that_it_reads_now(al1, wrapped):
+    """JAX leaves so large a table out of a program's text. It is constant, so it only shifts the ηc of 3005.25 MeV."""
+    r, table = np.linspace(0, 30, 300), np.zeros(300)
+    interpolated = wrapped(lambda distance: jnp.interp(distance, r, table))
+
+    def tabulated(positions, quarks):
+        return interpolated(jnp.linalg.norm(positions[0] - positions[1]))
+
+    model = replace(al1, terms=(*al1.terms, mq.FunctionTerm("table", tabulated, bodies=2)))
+    states = {}  # The first stays alive, as in a sweep.
+    for constant in (0.1, 0.2):
+        table[:] = constant
+        states[constant] = mq.solve("cc~", 0, 0, model=model)
+    for constant, state in states.items():
+        assert state.mass_mev == pytest.approx(3005.25 + 1000 * constant, abs=0.1 + 3 * state.error_mev)
+
+
+def local_potentials(hamiltonian):
+    """Each part of the potential at the network's first walkers."""
+    solver, rng = NeuralSolver(), np.random.default_rng(0)
+    walk = solver.walk(solver.plan(hamiltonian, 1), rng)
+    batch = walk.look([walk.layout.parameters(solver.recipe.width, 0, rng)])
+    return (batch.parts[0, 1:] * batch.amplitudes[0]).sum(axis=1)
+
+
+def test_one_hamiltonian_follows_the_users_code_from_call_to_call():
+    class Bump(NamedTuple):
+        range: float
+        cusp = 0.0
+        tail = None
+
+        def __call__(self, r):
+            return height * r.__array_namespace__().exp(-((r / self.range) ** 2))
+
+    pairwise = two_bodies(Power(1.0, 2), Bump(1.0))
+    with_field = replace(pairwise, fields=(Field("field", np.eye(1), lambda r: jnp.asarray(height)),))
+    bumps, levels = [], []
+    for height in (0.0, 0.001, 0.002):
+        _, bump, field = local_potentials(with_field)
+        np.testing.assert_allclose(field, height, rtol=1e-5)
+        bumps.append(bump)
+        levels.append(GaussianSolver()(pairwise, Goal(1e-7))[0].energy.value)
+    assert bumps[1].mean() > 0
+    assert bumps[2].mean() == pytest.approx(2 * bumps[1].mean(), rel=0.01)
+    assert levels[2] - levels[1] == pytest.approx(levels[1] - levels[0], rel=0.01)
+    assert levels[1] - levels[0] > 1e-4
+
+
+def test_terms_of_one_name_keep_their_own_tables(al1):
+    h, r = quark_hamiltonian(parse_system("cc~", 0, 0), al1), np.array([0.0, 1.0])
+    tables = [replace(h.terms[0], name="table", radial=Table(1.0, r, np.full(2, level))) for level in (0.1, 0.3)]
+    potentials = local_potentials(replace(h, terms=(*h.terms, *tables)))
+    np.testing.assert_allclose(potentials[len(h.terms) :].sum(axis=0), 0.4, rtol=1e-5)
+
+
+def test_one_stored_program_serves_every_flux_tube(folder, al1):
+    """The excess energy is linear in the string's share."""
+    system, excesses = parse_system("bcs", 0, "3/2"), []
+    for share in (0.8, 0.9, 1.0):
+        excesses.append(local_potentials(quark_hamiltonian(system, replace(al1, flux_tube=share)))[-1])
+    assert len(list(folder.iterdir())) == 1
+    assert (excesses[1] - excesses[0]).min() > 0
+    np.testing.assert_allclose(excesses[2] - excesses[1], excesses[1] - excesses[0], atol=1e-5)

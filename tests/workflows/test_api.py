@@ -135,6 +135,14 @@ def test_importing_the_package_loads_nothing_heavy_and_changes_no_setting():
     assert not {"jax", "numba", "numpy", "scipy", "rich", "pydantic", "distributed"} & set(modules)
 
 
+@pytest.mark.parametrize(("method", "needed"), [("gaussian", "numba"), ("vmc", "jax")])
+def test_a_solve_loads_only_its_own_solver(method, needed):
+    """A lazy import would be undone by a use in a dataclass's fields, or at the top of a module."""
+    code = f"import sys, multiquark as mq; mq.solve('cc~', 0, 0, method={method!r}, precision=1); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert {"jax", "numba", "pydantic", "distributed", "matplotlib", "pandas", "particle"} & set(modules) == {needed}
+
+
 @pytest.mark.parametrize(("method", "most_steps"), [("gaussian", 1), ("vmc", 600)])
 @pytest.mark.parametrize("system", [("ccq~q~", 0, 0), ("csqqc~", 0, "1/2")], ids=["P wave", "S wave"])
 def test_an_unbound_systems_level_is_its_two_hadrons_far_apart(tmp_path, system, method, most_steps):

@@ -1,6 +1,6 @@
 """Confinement of a baryon by a Y-shaped string."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 
 def excess_energy(tension: float, share: float, positions: Any) -> Any:
@@ -15,3 +15,13 @@ def excess_energy(tension: float, share: float, positions: Any) -> Any:
     area = xp.linalg.norm(xp.cross(edges[0], edges[1])) / 2
     length = xp.where(c**2 >= a**2 + b**2 + a * b, a + b, xp.sqrt((sides**2).sum() / 2 + 2 * 3**0.5 * area))
     return tension * (share * length - sides.sum() / 2)
+
+
+class FluxTube(NamedTuple):
+    """`excess_energy` as a function of the positions. Its numbers are data, like those of a radial form."""
+
+    tension: float
+    share: float
+
+    def __call__(self, positions: Any) -> Any:
+        return excess_energy(self.tension, self.share, positions)

@@ -14,6 +14,7 @@ from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian, Permutation, Split
 from multiquark.solution import Channel
 from multiquark.solvers.gaussian.basis import Basis, Integrals, Matrices
+from multiquark.solvers.gaussian.expansion import closed_forms
 from multiquark.solvers.gaussian.growth import starting_basis
 from multiquark.solvers.gaussian.refine import refine
 from multiquark.solvers.gaussian.solver import grown
@@ -103,7 +104,7 @@ class Clusters:
         size = sizes.pair + 2 * (levels - 1) if len(h.masses) == 2 else sizes.triple * (1 + levels) // 2
         matrices = np.array([term.matrix for term in h.terms] + [p.matrix for p in h.group]).round(9) + 0.0
         key = (
-            repr([h.masses, orbital, levels, size, sizes.steady, [term.radial for term in h.terms]]).encode()
+            repr([h.masses, orbital, levels, size, sizes.steady, list(map(closed_forms, h.terms))]).encode()
             + matrices.tobytes()
         )
         if key not in self._towers:

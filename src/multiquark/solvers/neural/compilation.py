@@ -1,15 +1,18 @@
 """Compiled programs that are kept between runs, so that a warm run traces nothing.
 
 JAX's own cache finds a program by its traced text, and tracing takes about as long as a small solve's training.
+A program that holds a user's code is never stored: nothing tells whether that code still does the same. Its traced text
+does not, since JAX leaves constants of over 1 kB out of it.
 """
 
+import gc
 import hashlib
 import os
 import pickle
 import platform
 import threading
-import zlib
 from collections.abc import Callable
+from compression import zstd
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -27,6 +30,9 @@ from multiquark.solvers.neural.devices import find_devices, numerics_on
 
 SIGNATURES = 8
 """A program stays in memory for this many shapes of its arguments."""
+WITH_CHECKSUM: dict[int, int] = {zstd.CompressionParameter.checksum_flag: True}
+_with_users_code: list[dict[Any, Compiled]] = []
+"""The entries in memory that `forget_users_code` empties."""
 
 
 class Program[Result]:
@@ -42,45 +48,56 @@ class Program[Result]:
         signature = (tree, *[(leaf.shape, leaf.dtype) for leaf in leaves])
         device = jax.config.jax_default_device or find_devices(None)[0]
         with self.lock:
-            if device not in (codes := self.loaded(signature)):
+            codes = self.loaded(signature)
+            if (code := codes.get(device)) is None:
                 with numerics_on(device):
-                    codes[device] = self._find(signature, device, arguments)
-        return codes[device](*arguments)
+                    if is_users_code(arguments):
+                        code = self._compile(arguments)
+                        _with_users_code.append(codes)
+                    else:
+                        code = self._stored(signature, device, arguments)
+                codes[device] = code
+        return code(*arguments)
 
-    def _find(self, signature: tuple[Any, ...], device: Any, arguments: tuple[Any, ...]) -> Compiled:
-        lower = cache(lambda: jax.jit(self.function).lower(*arguments))
-        # A user's code is no part of our source, so only its trace says what it does.
-        parts = jax.tree.leaves(arguments, is_leaf=_is_foreign)
-        content = lower().as_text() if any(map(_is_foreign, parts)) else signature
-        identity = (self.name, content, device.id, device.device_kind, device.client.platform_version, _build())
+    def _compile(self, arguments: tuple[Any, ...]) -> Compiled:
+        return jax.jit(self.function).lower(*arguments).compile()
+
+    def _stored(self, signature: tuple[Any, ...], device: Any, arguments: tuple[Any, ...]) -> Compiled:
+        """From the cache folder; or else compiled, and put there."""
+        identity = (self.name, signature, device.id, device.device_kind, device.client.platform_version, _build())
         path = cache_folder() / "jax" / hashlib.sha256(repr(identity).encode()).hexdigest()
-        with suppress(Exception):  # The file may be missing or damaged, which zlib's checksum shows.
-            stored, outputs = pickle.loads(zlib.decompress(path.read_bytes()))
+        with suppress(Exception):  # The file may be missing or damaged, which its checksum shows.
+            stored, outputs = pickle.loads(zstd.decompress(path.read_bytes()))
             _load_linear_algebra(device)
             return deserialize_and_load(stored, jax.tree.structure((arguments, {})), outputs, device.client, [device])
-        code = lower().compile(_options())
+        code = self._compile(arguments)
         if jax.config.values["jax_compilation_cache_dir"]:  # What JAX loads from there cannot be stored again whole.
             return code
-        with suppress(Exception):  # The folder may be read-only, and a user's function may call back into Python.
+        with suppress(Exception):  # The folder may be read-only, and not every device's code can be stored.
             stored, _, outputs = serialize(code)
-            write_whole(path, zlib.compress(pickle.dumps((stored, outputs)), 1))
+            write_whole(path, zstd.compress(pickle.dumps((stored, outputs)), options=WITH_CHECKSUM))
         return code
 
 
-def _is_foreign(node: object) -> bool:
-    """A user's function or radial form."""
-    return callable(node) and not type(node).__module__.startswith("multiquark.")
+def is_users_code(tree: object) -> bool:
+    """Whether a function or radial form anywhere in it is a user's own. Ours are tuples of numbers, and so are data."""
+
+    def is_foreign(node: object) -> bool:
+        return callable(node) and not type(node).__module__.startswith("multiquark.")
+
+    return any(map(is_foreign, jax.tree.leaves(tree, is_leaf=is_foreign)))
 
 
-def _options() -> dict[str, Any]:
-    """With the first, JAX 0.10 compiles in two thirds of the time. The second keeps short sums from a library that is
-    slow at them. Later versions lack the first.
+def forget_users_code() -> None:
+    """Make the next call trace a user's code afresh, with the variables and tables that it reads then.
+
+    JAX remembers the trace of each function that the user's own one calls. It also reuses its float32 copy of a NumPy
+    table, even after the table has changed, for as long as any trace or program holds that copy.
     """
-    options = {
-        "xla_cpu_use_fusion_emitters": False,
-        "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
-    }
-    return options if jax.__version__.startswith("0.10.") else {}
+    while _with_users_code:
+        _with_users_code.pop().clear()
+    jax.clear_caches()
+    gc.collect()
 
 
 @cache

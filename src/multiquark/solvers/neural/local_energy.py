@@ -1,5 +1,6 @@
 """HΨ at each walker, with the channels summed exactly."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -9,9 +10,10 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from multiquark.errors import InputError
-from multiquark.hamiltonian import Field, Hamiltonian
+from multiquark.hamiltonian import Field, Hamiltonian, Term
 from multiquark.models import Radial
 from multiquark.solvers.neural import jet
+from multiquark.solvers.neural.compilation import forget_users_code, is_users_code
 from multiquark.solvers.neural.network import Layers, Network, Parameters, Vectors, Walkers, single
 
 
@@ -29,7 +31,7 @@ class PairPart(NamedTuple):
 class FieldPart(NamedTuple):
     positions: Float[np.ndarray, "particles jacobi"]
     matrices: Float[np.ndarray, "channels channels"]
-    function: jax.tree_util.Partial
+    function: Callable[[Array], Array]
 
     def strengths(self, r: Array, x: Walkers) -> Float[Array, "1 walkers"]:
         return jax.vmap(self.function, in_axes=-1)(jnp.tensordot(self.positions, x, 1))[None].astype(x.dtype)
@@ -49,32 +51,44 @@ class Local(NamedTuple):
 
 def stack_terms(hamiltonian: Hamiltonian) -> tuple[list[str], Potential]:
     """The names of the parts, and the potential as arrays."""
+    if is_users_code([[term.radial for term in hamiltonian.terms], [field.function for field in hamiltonian.fields]]):
+        forget_users_code()
     names, parts = ["kinetic"], list[PairPart | FieldPart]()
-    for name, form in dict.fromkeys((term.name, type(term.radial)) for term in hamiltonian.potential):
-        terms = [term for term in hamiltonian.potential if (term.name, type(term.radial)) == (name, form)]
+    stacks: dict[object, list[Term]] = {}
+    for term in hamiltonian.potential:
+        stacks.setdefault(_shared(term), []).append(term)
+    for terms in stacks.values():
         pairs = np.array([hamiltonian.pairs.index(term.pair) for term in terms], dtype=np.int32)
-        names.append(name)
+        names.append(terms[0].name)
         radial = jax.tree.map(_stacked, *(term.radial for term in terms))
         parts.append(PairPart(pairs, single(np.hstack([term.matrix for term in terms])), radial))
     parts += [_field_part(hamiltonian, field) for field in hamiltonian.fields]
     return names + [field.name for field in hamiltonian.fields], parts
 
 
+def _shared(term: Term) -> object:
+    """What the terms of one stack have in common: their name, their radial form, and any tables in it."""
+    leaves, form = jax.tree.flatten(term.radial)
+    return term.name, form, *(single(leaf).tobytes() for leaf in leaves if np.ndim(leaf))
+
+
 def _stacked(*values: Any) -> Any:
-    """A column of the terms' numbers; the terms of one name share their tables."""
+    """A column of the terms' numbers, or the table that they share."""
     return single(values[0]) if np.ndim(values[0]) else single(values)[:, None]
 
 
 def _field_part(hamiltonian: Hamiltonian, field: Field) -> FieldPart:
+    function: Any = field.function
+    function = jax.tree_util.Partial(function) if is_users_code(function) else jax.tree.map(single, function)
     try:
-        shape = jax.eval_shape(field.function, np.ones((len(hamiltonian.masses), 3), np.float32)).shape
+        shape = jax.eval_shape(lambda r: function(r), np.ones((len(hamiltonian.masses), 3), np.float32)).shape
     except jax.errors.JAXTypeError:
         raise InputError(
             f"JAX cannot trace the term {field.name}: use jax.numpy, and jnp.where in place of if."
         ) from None
     if shape != ():
         raise InputError(f"The term {field.name} returned shape {shape}: return one number, in GeV.")
-    return FieldPart(single(hamiltonian.positions), single(field.matrix), jax.tree_util.Partial(field.function))
+    return FieldPart(single(hamiltonian.positions), single(field.matrix), function)
 
 
 def apply_hamiltonian(ansatz: Network, parameters: Parameters, potential: Potential, x: Walkers) -> Local:
