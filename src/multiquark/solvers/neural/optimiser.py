@@ -12,9 +12,6 @@ The paper's recipe samples one complex amplitude for each walker, so that t = i 
 is the plain (Oᵀ O + damping)⁻¹ Oᵀ (−rate · ε), by conjugate gradients.
 """
 
-from collections.abc import Iterable
-from functools import reduce
-from operator import add
 from typing import NamedTuple
 
 import jax
@@ -30,6 +27,7 @@ from multiquark.solvers.neural.recipe import Recipe
 from multiquark.solvers.neural.walk import Batch, Points, Walk
 
 type Field = Float[np.ndarray, "components walkers"]
+type Rows = Float[Array, "walkers parameters"]
 LEAST_DAMPING = 1e-4
 SOFTEST_MODE = 0.002
 """Added to the energy of the size modes, so that an unbound state spreads at a bounded pace."""
@@ -132,27 +130,24 @@ def step(state: Training, walk: Walk, constraints: Constraints, fit: Fit) -> Tra
 @Program
 def _velocity(state: Training, ansatz: Network, constraints: Constraints, fit: Fit) -> Parameters:
     damping, memory, friction, radius, _ = fit.settings
-    rows = _rows(state, ansatz, constraints, fit)
+    along, *across = _rows(state, ansatz, constraints, fit)
     # Centring the product instead would cancel a far walker's large entries, and in float32 leave it indefinite.
-    rows[0] = {name: slopes - slopes.mean(axis=0) for name, slopes in rows[0].items()}
+    rows = [along - along.mean(axis=0), *across]
     gram = _gram(rows)
     gram += jnp.diag(damping + 1e-5 * jnp.diag(gram))
-    coasting = jnp.concatenate([_add(row[n] @ v.ravel() for n, v in state.velocity.items()) for row in rows])
+    velocity, by_layer = ravel_pytree(state.velocity)
+    coasting = jnp.concatenate([block @ velocity for block in rows])
     wanted = fit.targets.ravel() - friction * coasting
     weights = jax.scipy.linalg.cho_solve((jax.lax.linalg.cholesky(gram, symmetrize_input=False), True), wanted)
     shrink = jnp.minimum(1, radius / jnp.linalg.norm(memory * coasting + wanted - damping * weights))
-    shares = list(zip(weights.reshape(len(rows), -1), rows, strict=True))
-    return {
-        name: shrink * (memory * v + _add(share @ row[name] for share, row in shares).reshape(v.shape))
-        for name, v in state.velocity.items()
-    }
+    change = sum(share @ block for share, block in zip(weights.reshape(len(rows), -1), rows, strict=True))
+    return by_layer(shrink * (memory * velocity + change))
 
 
 @Program
 def plain_step(state: Training, ansatz: Network, constraints: Constraints, fit: Fit, iterations: np.int32) -> Training:
     damping, _, _, radius, averaging = fit.settings
-    blocks = [jnp.hstack([row[name] for name in sorted(row)]) for row in _rows(state, ansatz, constraints, fit)]
-    rows = jnp.vstack([block - block.mean(axis=0) for block in blocks])
+    rows = jnp.vstack([block - block.mean(axis=0) for block in _rows(state, ansatz, constraints, fit)])
     change, _ = jax.scipy.sparse.linalg.cg(
         lambda v: rows @ v @ rows + damping * v, fit.targets.ravel() @ rows, tol=1e-3, maxiter=iterations
     )
@@ -171,20 +166,17 @@ def _moved(state: Training, velocities: list[Parameters], constraints: Constrain
 _move = Program(_moved)
 
 
-def _rows(
-    state: Training, ansatz: Network, constraints: Constraints, fit: Fit
-) -> list[dict[str, Float[Array, "walkers parameters"]]]:
-    rows = parameter_slopes(ansatz, state.parameters, jnp.asarray(fit.x), jnp.asarray(fit.covectors))
-    rows = [slopes | {"envelope": slopes["envelope"] * constraints.free} for slopes in rows]
-    return [{name: slope.reshape(len(slope), -1) for name, slope in slopes.items()} for slopes in rows]
+def _rows(state: Training, ansatz: Network, constraints: Constraints, fit: Fit) -> list[Rows]:
+    """O, not yet centred, in a block for each covector. The parameters are in the order of `ravel_pytree`."""
+    blocks = []
+    for slopes in parameter_slopes(ansatz, state.parameters, jnp.asarray(fit.x), jnp.asarray(fit.covectors)):
+        slopes["envelope"] *= constraints.free
+        blocks.append(jnp.hstack([slope.reshape(len(slope), -1) for slope in jax.tree.leaves(slopes)]))
+    return blocks
 
 
-def _gram(rows: list[dict[str, Array]]) -> Array:
+def _gram(rows: list[Rows]) -> Array:
     """O Oᵀ, from its blocks on and below the diagonal."""
     count = range(len(rows))
-    lower = {(i, j): _add(rows[i][n] @ rows[j][n].T for n in rows[i]) for i in count for j in count if j <= i}
+    lower = {(i, j): rows[i] @ rows[j].T for i in count for j in count if j <= i}
     return jnp.block([[lower[i, j] if j <= i else lower[j, i].T for j in count] for i in count])
-
-
-def _add(arrays: Iterable[Array]) -> Array:
-    return reduce(add, arrays)
