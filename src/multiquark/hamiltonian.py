@@ -13,7 +13,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float
+lazy from jaxtyping import Float
 
 from multiquark.channels import Channels, Matrix
 from multiquark.errors import InputError

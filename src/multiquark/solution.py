@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from jaxtyping import Complex, Float
+lazy from jaxtyping import Complex, Float
 
 from multiquark.channels import Matrix
 from multiquark.hamiltonian import Hamiltonian, Split
@@ -85,6 +85,11 @@ type Amplitudes = Float[np.ndarray, "points orbital channels"]
 network, a real and an imaginary part."""
 
 
+type LocalEnergies = Float[np.ndarray, "sweeps walkers"]
+type PairValues = Float[np.ndarray, " pairs"]
+type Eigenvalues = Complex[np.ndarray, " levels"]
+type ChannelWeights = Float[np.ndarray, "levels channels"]
+type ChannelEnergies = Complex[np.ndarray, " channels"]
 type Arrays = dict[str, np.ndarray]
 
 
@@ -108,7 +113,7 @@ class Start(Protocol):
     def history(self) -> tuple[Progress, ...]: ...
 
     @property
-    def samples(self) -> Float[np.ndarray, "sweeps walkers"] | None: ...
+    def samples(self) -> LocalEnergies | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +127,7 @@ class Solution:
     status: Status
     parts: dict[str, Estimate]
     """The kinetic energy and each named term."""
-    square_distances: Float[np.ndarray, " pairs"]
+    square_distances: PairValues
     channel_density: Matrix
     """ρ, such that the mean of a channel operator M is tr(ρ M)."""
     wave_function: WaveFunction
@@ -131,7 +136,7 @@ class Solution:
     """From collocation: the energy on its own points, which is no upper bound, and the rms of (H − E)Ψ there."""
     fidelity: float | None = None
     """With the wave function to which the network was first fitted."""
-    samples: Float[np.ndarray, "sweeps walkers"] | None = None
+    samples: LocalEnergies | None = None
     """The local energies whose mean is `energy`."""
 
 
@@ -155,9 +160,9 @@ class Rotation(NamedTuple):
 
     size: int
     angle: float
-    energies: Complex[np.ndarray, " levels"]
-    weights: Float[np.ndarray, "levels channels"]
-    thresholds: Complex[np.ndarray, " channels"]
+    energies: Eigenvalues
+    weights: ChannelWeights
+    thresholds: ChannelEnergies
     """As this basis has them, which is where its continua start."""
 
 

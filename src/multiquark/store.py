@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock
+lazy from filelock import FileLock
 
 from multiquark.errors import InputError
 from multiquark.files import user_path, write_whole, writing_to

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from jaxtyping import Float
+lazy from jaxtyping import Float
 
 type Matrix = Float[np.ndarray, "channels channels"]
+type Tensors = Float[np.ndarray, "channels ..."]
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
     """`states[k]` is a tensor with one index per particle, of length 1 where a particle carries none."""
 
-    states: Float[np.ndarray, "channels ..."]
+    states: Tensors
 
     @property
     def identity(self) -> Matrix:
         return np.eye(len(self.states))
 
-    def overlap(self, images: Float[np.ndarray, "channels ..."]) -> Matrix:
+    def overlap(self, images: Tensors) -> Matrix:
         """The matrix of the operator that takes `states` to `images`."""
         return self.states.reshape(len(images), -1) @ images.reshape(len(images), -1).T
 

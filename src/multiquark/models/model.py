@@ -1,11 +1,11 @@
 """A quark model: masses, and a list of terms."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any
+lazy import hashlib
+lazy import json
 
 from multiquark.models.terms import FunctionTerm, PairTerm
 from multiquark.system import Quark

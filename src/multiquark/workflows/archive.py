@@ -5,9 +5,9 @@ import io
 import json
 from collections.abc import Callable
 from functools import cache, cached_property
-from importlib.metadata import version
 from math import inf
 from typing import Any
+lazy from importlib.metadata import version
 
 import numpy as np
 lazy from pydantic import TypeAdapter  # Slow to import, and a plain `solve` does without.

@@ -10,7 +10,7 @@ from rich.table import Table
 
 from multiquark.models import Model
 from multiquark.system import WAVES
-from multiquark.workflows.results import (
+lazy from multiquark.workflows.results import (
     POLE_HEADINGS,
     Failure,
     Named,
@@ -40,6 +40,8 @@ def as_text(result: Any) -> str:
 
 def _lines(result: Any) -> Lines:
     match result:
+        case [Model(), *_]:
+            return iter([_table(("model", ""), [(model.name, model.description) for model in result], left=2)])
         case Result():
             return _state(result)
         case Scattering():
@@ -48,8 +50,6 @@ def _lines(result: Any) -> Lines:
             return _resonances(result)
         case Failure():
             return iter([_title(result), f"failed. {result.reason}"])
-        case [Model(), *_]:
-            return iter([_table(("model", ""), [(model.name, model.description) for model in result], left=2)])
         case [Result() | Failure() as first, *_]:
             return (_hadrons if hasattr(first, "experiment_mev") else _run)(result)
     return _thresholds(result)
