@@ -37,6 +37,11 @@ def jobs(folder):
     yield "models", "mq.models()"
 
 
+def compiles(line):
+    """Whether it runs the network."""
+    return line.startswith("solve") and "method" not in line
+
+
 def table(options):
     yield "command", "cold, s", "warm, s", "Python, s", "again, s", "import", "compile", "arithmetic", "peak MB"
     first = cli("hadrons")
@@ -45,10 +50,10 @@ def table(options):
         for line, call in jobs(folder):
             forget_compiled_code()
             python = probe("twice", call)  # This also solves any excited hadron, so that the others do not.
-            (once, again), network = python.result, line.startswith("solve") and "method" not in line
+            once, again = python.result
             forget_compiled_code()
             cold = cli(line)
-            warm = cli(line) if network else cold
+            warm = cli(line) if compiles(line) else cold
             whole = python.seconds - again
             shares = (python.importing, whole - python.importing - again, again)
             seconds = map(figure, (cold.seconds, warm.seconds, once, again))

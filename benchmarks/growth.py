@@ -1,6 +1,5 @@
 """How the cost grows with the precision, the walkers and the systems."""
 
-import os
 from collections import Counter
 from tempfile import TemporaryDirectory
 
@@ -45,9 +44,7 @@ def landscape(options):
     """With an empty cache. The run is stored, as a user's would be."""
     yield "command", "systems", "minutes"
     with TemporaryDirectory() as folder:
-        cache, os.environ["MULTIQUARK_CACHE"] = os.environ["MULTIQUARK_CACHE"], f"{folder}/cache"
-        run = cli(f"scan pentaquarks --out {options.out or folder}")
-        os.environ["MULTIQUARK_CACHE"] = cache
+        run = cli(f"scan pentaquarks --out {options.out or folder}", cache=f"{folder}/cache")
     verdicts = Counter(result["verdict"] for result in run.result)
     yield (
         "`scan pentaquarks --out DIR`",

@@ -45,8 +45,8 @@ def timed(arguments, stdin="", **options):
     return Timing(seconds, usage.ru_maxrss / 1024, importing, json.loads(text[starts[-1] :]) if starts else None)
 
 
-def cli(line):
-    return timed([COMMAND, *line.split(), "--json"])
+def cli(line, command=COMMAND, cache=None):
+    return timed([command, *line.split(), "--json"], env=os.environ | ({"MULTIQUARK_CACHE": cache} if cache else {}))
 
 
 def probe(name, *arguments):
@@ -54,8 +54,8 @@ def probe(name, *arguments):
     return timed([sys.executable, "-X", "importtime", HERE / "probes.py", name, json.dumps(arguments)])
 
 
-def forget_compiled_code():
-    shutil.rmtree(Path(os.environ["MULTIQUARK_CACHE"]) / "jax", ignore_errors=True)
+def forget_compiled_code(cache=None):
+    shutil.rmtree(Path(cache or os.environ["MULTIQUARK_CACHE"]) / "jax", ignore_errors=True)
 
 
 def figure(number):

@@ -1,9 +1,10 @@
 """Measure the package, and write the tables of docs/performance.md.
 
-    uv run python benchmarks/run.py [TABLE ...] [--peer-python PATH] [--deepquark FOLDER]
+    uv run python benchmarks/run.py [TABLE ...] [--peer-python PATH] [--deepquark FOLDER] [--baseline PATH]
 
 Every ratio in a table comes from one run on the same cores. Use an idle Linux machine. The peers are optional:
---peer-python is a Python with NetKet 3.17, and --deepquark a checkout of wlwuphy/DeepQuark.
+--peer-python is a Python with NetKet 3.17, --deepquark a checkout of wlwuphy/DeepQuark and --baseline the
+`multiquark` command of another installation.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import baseline
 import commands
 import growth
 import kernels
@@ -26,7 +28,13 @@ OWN = {
     "growth": growth.tenfold,
     "landscape": growth.landscape,
 }
-PEERS = {"deepquark": rivals.deepquark, "sweep": rivals.sweep, "netket": rivals.netket}
+PEERS = {"deepquark": rivals.deepquark, "sweep": rivals.sweep, "netket": rivals.netket, "baseline": baseline.table}
+NEEDS = {
+    "deepquark": ("peer_python", "deepquark"),
+    "sweep": ("peer_python",),
+    "netket": ("peer_python",),
+    "baseline": ("baseline",),
+}
 
 
 def write(name, rows):
@@ -43,6 +51,7 @@ def main():
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"{', '.join(OWN | PEERS)}; by default, all")
     parser.add_argument("--peer-python", type=Path)
     parser.add_argument("--deepquark", type=Path)
+    parser.add_argument("--baseline", type=Path)
     parser.add_argument("--out", type=Path, help="keep the landscape's run in this new folder")
     options = parser.parse_args()
     if unknown := set(options.tables) - set(OWN | PEERS):
@@ -51,7 +60,7 @@ def main():
         os.environ["MULTIQUARK_CACHE"] = folder
         cli("thresholds ccc~c~ -S 2")  # Numba compiles its kernel once for each installation.
         for name in options.tables or OWN | PEERS:
-            if name in PEERS and not (options.peer_python and (name != "deepquark" or options.deepquark)):
+            if not all(getattr(options, path) for path in NEEDS.get(name, ())):
                 print(f"{name}: skipped, since its peer's path is not given")
             else:
                 write(name, list((OWN | PEERS)[name](options)))
