@@ -30,6 +30,8 @@ from multiquark.solvers.neural.devices import find_devices, numerics_on
 
 SIGNATURES = 8
 """A program stays in memory for this many shapes of its arguments."""
+CPU_OPTIONS: dict[str, Any] = {"xla_backend_optimization_level": 1, "xla_cpu_prefer_vector_width": 512}
+"""The first takes a sixth off the time to compile. The second wins back what that costs a run, given AVX-512."""
 WITH_CHECKSUM: dict[int, int] = {zstd.CompressionParameter.checksum_flag: True}
 _with_users_code: list[dict[Any, Compiled]] = []
 """The entries in memory that `forget_users_code` empties."""
@@ -52,15 +54,15 @@ class Program[Result]:
             if (code := codes.get(device)) is None:
                 with numerics_on(device):
                     if is_users_code(arguments):
-                        code = self._compile(arguments)
+                        code = self._compile(device, arguments)
                         _with_users_code.append(codes)
                     else:
                         code = self._stored(signature, device, arguments)
                 codes[device] = code
         return code(*arguments)
 
-    def _compile(self, arguments: tuple[Any, ...]) -> Compiled:
-        return jax.jit(self.function).lower(*arguments).compile()
+    def _compile(self, device: Any, arguments: tuple[Any, ...]) -> Compiled:
+        return jax.jit(self.function).lower(*arguments).compile(CPU_OPTIONS if device.platform == "cpu" else None)
 
     def _stored(self, signature: tuple[Any, ...], device: Any, arguments: tuple[Any, ...]) -> Compiled:
         """From the cache folder; or else compiled, and put there."""
@@ -70,7 +72,7 @@ class Program[Result]:
             stored, outputs = pickle.loads(zstd.decompress(path.read_bytes()))
             _load_linear_algebra(device)
             return deserialize_and_load(stored, jax.tree.structure((arguments, {})), outputs, device.client, [device])
-        code = self._compile(arguments)
+        code = self._compile(device, arguments)
         if jax.config.values["jax_compilation_cache_dir"]:  # What JAX loads from there cannot be stored again whole.
             return code
         with suppress(Exception):  # The folder may be read-only, and not every device's code can be stored.

@@ -136,11 +136,13 @@ def _velocity(state: Training, ansatz: Network, constraints: Constraints, fit: F
     gram = _gram(rows)
     gram += jnp.diag(damping + 1e-5 * jnp.diag(gram))
     velocity, by_layer = ravel_pytree(state.velocity)
-    coasting = jnp.concatenate([block @ velocity for block in rows])
+    # On a CPU, XLA is faster at these two sums than at the equal products of a matrix and a vector.
+    coasting = jnp.concatenate([(block * velocity).sum(axis=1) for block in rows])
     wanted = fit.targets.ravel() - friction * coasting
     weights = jax.scipy.linalg.cho_solve((jax.lax.linalg.cholesky(gram, symmetrize_input=False), True), wanted)
     shrink = jnp.minimum(1, radius / jnp.linalg.norm(memory * coasting + wanted - damping * weights))
-    change = sum(share @ block for share, block in zip(weights.reshape(len(rows), -1), rows, strict=True))
+    shares = weights.reshape(len(rows), -1, 1)
+    change = sum((share * block).sum(axis=0) for share, block in zip(shares, rows, strict=True))
     return by_layer(shrink * (memory * velocity + change))
 
 
