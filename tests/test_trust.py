@@ -44,7 +44,7 @@ def assert_no_nan(folder):
 
 @pytest.mark.parametrize("orbital", [0, 1])
 def test_walkers_on_a_node_at_one_point_or_far_away_leave_no_nan(tmp_path, monkeypatch, orbital):
-    """At L = 1 the origin is a node. They are put there again before every look, so none is simply replaced."""
+    """At L = 1 the origin is a node. They are put there just before a step, so that it meets them."""
     expected = mq.solve("cs~", spin=0, orbital=orbital, method="gaussian").mass_mev
 
     def displaced(walk, parameters, lower):

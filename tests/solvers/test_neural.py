@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from atoms import ATOMS
 from exact import oscillator
+from jax.flatten_util import ravel_pytree
 from numpy.testing import assert_allclose
 
 from multiquark.physics.inquiry import Inquiry
 from multiquark.solution import Goal, Status
-from multiquark.solvers.neural import NeuralSolver, Recipe
+from multiquark.solvers.neural import NeuralSolver, Recipe, optimiser
 from multiquark.solvers.neural.measurement import diagonalise, measure
 from multiquark.solvers.neural.network import Layers, amplitudes, parameter_slopes
 from multiquark.solvers.neural.residual import ResidualPlan
@@ -114,6 +115,43 @@ def test_coincident_and_far_quarks_give_finite_local_energies(al1):
     walk = Walk(layout, Recipe(), rng)
     walk.x[0, :, 0], walk.x[..., 1], walk.x[-1, 0, 2] = 0, 0, 1000 / HBAR_C
     assert np.isfinite(walk.look([layout.parameters(32, 0, rng)]).parts).all()
+
+
+def first_fit(hamiltonian, seed, far_fm=None):
+    """A new network's first step, with one walker moved far out if asked."""
+    rng = np.random.default_rng(seed)
+    walk = solver.walk(solver.plan(hamiltonian, 1), rng)
+    parameters = walk.layout.parameters(solver.recipe.width, 0, rng)
+    walk.advance([parameters], 15)
+    if far_fm:
+        walk.x[0, 0, 0] = far_fm / HBAR_C
+    fit, _, _ = optimiser.pose(walk.look([parameters]), solver.recipe, 50, hamiltonian.channels)
+    return walk, optimiser.init(parameters), fit
+
+
+def test_a_step_is_that_of_centred_rows_in_float64(al1):
+    walk, state, fit = first_fit(problem(al1, "ccq~q~", 0, 1).hamiltonian, 0)
+    constraints = walk.layout.constraints()
+    state = optimiser.step(state, walk, constraints, fit)
+    along, across = np.float64(jax.jit(optimiser._rows)(state, walk.ansatz, constraints, fit))
+    rows, (damping, memory, friction, radius, _) = np.vstack([along - along.mean(axis=0), across]), fit.settings
+    last, targets = np.float64(ravel_pytree(state.velocity)[0]), np.float64(fit.targets)
+    targets[0] -= targets[0].mean()
+    wanted = targets.ravel() - friction * rows @ last
+    expected = memory * last + np.linalg.solve(rows @ rows.T + damping * np.eye(len(rows)), wanted) @ rows
+    expected *= min(1, radius / np.linalg.norm(rows @ expected))
+    found = np.float64(ravel_pytree(optimiser.step(state, walk, constraints, fit).velocity)[0])
+    assert np.linalg.norm(rows @ (found - expected)) < 0.01 * np.linalg.norm(rows @ expected)
+
+
+@pytest.mark.parametrize("far_fm", [100, 1000, 10_000])
+def test_a_far_walker_leaves_the_step_finite_and_is_then_replaced(al1, far_fm):
+    hamiltonian = problem(al1, "cs~", 0, 0).hamiltonian
+    for seed in range(20):
+        walk, state, fit = first_fit(hamiltonian, seed, far_fm)
+        assert np.isfinite(ravel_pytree(optimiser.step(state, walk, walk.layout.constraints(), fit).velocity)[0]).all()
+        walk.advance([state.parameters])
+        assert np.abs(walk.x).max() < 10 / HBAR_C
 
 
 def test_a_hundredfold_learning_rate_recovers(al1):

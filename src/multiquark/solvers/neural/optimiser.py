@@ -130,20 +130,34 @@ def step(state: Training, walk: Walk, constraints: Constraints, fit: Fit) -> Tra
 @Program
 def _velocity(state: Training, ansatz: Network, constraints: Constraints, fit: Fit) -> Parameters:
     damping, memory, friction, radius, _ = fit.settings
-    along, *across = _rows(state, ansatz, constraints, fit)
-    # Centring the product instead would cancel a far walker's large entries, and in float32 leave it indefinite.
-    rows = [along - along.mean(axis=0), *across]
+    rows = _rows(state, ansatz, constraints, fit)
+    along = (jnp.arange(fit.targets.size) < len(rows[0])).astype(fit.x.dtype)
+
+    def centred(values: Array) -> Array:
+        return values - along * (along @ values) / along.sum()
+
     gram = _gram(rows)
     gram += jnp.diag(damping + 1e-5 * jnp.diag(gram))
     velocity, by_layer = ravel_pytree(state.velocity)
-    # On a CPU, XLA is faster at these two sums than at the equal products of a matrix and a vector.
-    coasting = jnp.concatenate([(block * velocity).sum(axis=1) for block in rows])
-    wanted = fit.targets.ravel() - friction * coasting
-    weights = jax.scipy.linalg.cho_solve((jax.lax.linalg.cholesky(gram, symmetrize_input=False), True), wanted)
+    # On a CPU, XLA is faster at this sum and the last than at the equal products of a matrix and a vector.
+    coasting = centred(jnp.concatenate([(block * velocity).sum(axis=1) for block in rows]))
+    wanted = centred(jnp.ravel(fit.targets)) - friction * coasting
+    weights = _balanced_solution(gram, wanted, along)
     shrink = jnp.minimum(1, radius / jnp.linalg.norm(memory * coasting + wanted - damping * weights))
     shares = weights.reshape(len(rows), -1, 1)
     change = sum((share * block).sum(axis=0) for share, block in zip(shares, rows, strict=True))
     return by_layer(shrink * (memory * velocity + change))
+
+
+def _balanced_solution(gram: Array, wanted: Array, along: Array) -> Array:
+    """The w with gram · w = wanted − μ · along and along · w = 0, which is what centred rows would give.
+
+    Centring itself, before the product or after it, spreads one far walker's huge slopes over every entry. Their
+    rounding in float32 then exceeds the damping, and the matrix is no longer positive.
+    """
+    factor = jax.lax.linalg.cholesky(gram, symmetrize_input=False)
+    free, correction = jax.scipy.linalg.cho_solve((factor, True), jnp.stack([wanted, along], axis=1)).T
+    return free - correction * (along @ free) / (along @ correction)
 
 
 @Program

@@ -30,8 +30,11 @@ def sweep(
     x: Walkers,
     moves: Moves,
     channels: Int[Array, "1+moves walkers"] | None = None,
-) -> tuple[Walkers, Bool[Array, "moves walkers"]]:
-    """The walkers after the moves, and which each accepted. `channels` are the present ones, then each move's."""
+) -> tuple[Walkers, Float[Array, " walkers"], Bool[Array, "moves walkers"]]:
+    """The walkers after the moves, their ln(density), and which moves each accepted.
+
+    `channels` are the present ones, then each move's.
+    """
 
     def step(chain: Chain, proposal: tuple[Moves, Array | None]) -> tuple[Chain, Array]:
         move, channel = proposal
@@ -41,5 +44,5 @@ def sweep(
     # A first move that stays put and is always accepted finds the present density, so Ψ is compiled only once.
     stay = (jnp.eye(len(x), dtype=x.dtype), jnp.zeros_like(x), jnp.zeros_like(x[0, 0]))
     moves = Moves(*(jnp.concatenate([first[None], rest]) for first, rest in zip(stay, moves, strict=True)))  # type: ignore[arg-type]
-    (x, _), accepted = jax.lax.scan(step, (x, jnp.full_like(x[0, 0], -jnp.inf)), (moves, channels))
-    return x, accepted[1:]
+    (x, density), accepted = jax.lax.scan(step, (x, jnp.full_like(x[0, 0], -jnp.inf)), (moves, channels))
+    return x, density, accepted[1:]

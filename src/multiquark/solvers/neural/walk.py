@@ -18,6 +18,8 @@ from multiquark.solvers.neural.sampler import sweep
 
 PATIENCE = 12
 """Sweeps without one accepted move, after which a walker counts as stuck."""
+STRAY = 100.0
+"""A walker is lost if its ln(density) is this far under the median, which no true sample ever is."""
 STRETCH = 2048
 """The samples that a series takes between two meetings of its batches."""
 type Points = Float[np.ndarray, "jacobi 3 samples"]
@@ -25,9 +27,10 @@ _apply_hamiltonian = Program(apply_hamiltonian)
 
 
 class Stop(NamedTuple):
-    """The walkers after one sweep, which moves they accepted, and some states there."""
+    """The walkers after one sweep, their ln(density), which moves they accepted, and some states there."""
 
     x: Any
+    density: Any
     accepted: Any
     seen: list[Local]
 
@@ -71,12 +74,12 @@ class Walk:
         """Move on, each walker in its own channel if those are given, and tune the moves."""
         channels = None if channel is None else np.tile(channel, (len(self.proposal.kinds) + 1, 1))
         for _ in range(sweeps):
-            self._adapt(self._run(states, self._draw(1), channels=channels)[0].accepted)
+            self._adapt(self._run(states, self._draw(1), channels=channels)[0])
 
     def sample(self, parameters: Parameters, lower: Sequence[Parameters]) -> Batch:
         """For one training step."""
         stops = self._run([parameters], self._draw(1), [parameters, *lower])
-        self._adapt(stops[0].accepted)
+        self._adapt(stops[0])
         return _batch(stops, 1)
 
     def series(self, states: Sequence[Parameters], sweeps: int, sampled: int = 1) -> Iterator[Batch]:
@@ -97,7 +100,7 @@ class Walk:
     def look(self, states: Sequence[Parameters]) -> Batch:
         """The states at the present walkers, which follow the density of the first."""
         seen = self.batches.joined(lambda part: self._applied(states, self.x[..., part]))
-        return _batch([Stop(self.x, np.empty(0), seen)], 1)
+        return _batch([Stop(self.x, np.empty(0), np.empty(0), seen)], 1)
 
     def _stretches(self, sweeps: int) -> list[int]:
         longest = max(1, STRETCH // self.batches.walkers)
@@ -122,26 +125,26 @@ class Walk:
             x: Any = self.x[..., part]
             own, stops = None if channels is None else channels[:, part], []
             for maps, shifts, barriers in sweeps:
-                x, accepted = sweep(
+                x, density, accepted = sweep(
                     self.ansatz, list(states), x, Moves(maps, shifts[..., part], barriers[:, part]), own
                 )
-                stops.append(Stop(x, accepted, self._applied(watched, x)))
+                stops.append(Stop(x, density, accepted, self._applied(watched, x)))
             return stops
 
         stops = self.batches.joined(of)
         self.x = stops[-1].x
         return stops
 
-    def _adapt(self, accepted: np.ndarray) -> None:
-        """Tune the step lengths, and replace stuck walkers."""
-        self.idle = idle_after(self.idle, accepted)
+    def _adapt(self, stop: Stop) -> None:
+        """Tune the step lengths, and replace walkers that are stuck, or would take thousands of sweeps to come back."""
+        self.idle = idle_after(self.idle, stop.accepted)
         if not self.adapts:
             return
-        self.proposal = self.proposal.tuned(accepted)
-        stuck = self.idle >= PATIENCE
-        if stuck.any() and not stuck.all():
-            sources = np.arange(len(stuck))
-            sources[stuck] = self.rng.choice(sources[~stuck], stuck.sum())
+        self.proposal = self.proposal.tuned(stop.accepted)
+        lost = (self.idle >= PATIENCE) | (stop.density < np.median(stop.density) - STRAY)
+        if lost.any() and not lost.all():
+            sources = np.arange(len(lost))
+            sources[lost] = self.rng.choice(sources[~lost], lost.sum())
             self.x, self.idle = self.x[..., sources], self.idle[sources]
 
 
