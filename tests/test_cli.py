@@ -143,7 +143,7 @@ NUMBERS = st.sampled_from(["0", "1", "1/2", "1.5", "-1", "1/0", "1e99", "nan", "
 def test_any_system_and_quantum_numbers_are_accepted_or_exit_with_2(command, word, isospin, spin):
     """Each command is stopped where it would begin to solve."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("problem.Problem.__init__", "scan.scan"):
+        for name in ("problem.Problem.__init__", "scan.run_scan"):
             patch.setattr(f"multiquark.workflows.{name}", lambda *arguments, **options: sys.exit(77))
         line = [command, f"--isospin={isospin}", f"--spin={spin}", "--", word]
         result = CliRunner().invoke(app, line, catch_exceptions=False)
