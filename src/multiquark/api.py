@@ -129,8 +129,10 @@ def _jobs(
 def _store(out: Folder | None, model: Model) -> Store | None:
     if out is None:
         return None
-    if model.function_terms:
-        raise InputError("A run cannot store a Python function: leave out `out`, or write the term as a table.")
+    if model.has_users_code:
+        raise InputError(
+            "A run cannot store a Python function or class: leave out `out`, or write the term as a table."
+        )
     if not str(out).strip():
         raise InputError("The folder for the results has no name: give one, such as runs/landscape.")
     return Store(out)

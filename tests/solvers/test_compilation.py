@@ -117,6 +117,21 @@ def test_a_function_term_has_the_table_that_it_reads_now(al1, wrapped):
         assert state.mass_mev == pytest.approx(3005.25 + 1000 * constant, abs=0.1 + 3 * state.error_mev)
 
 
+def test_a_subclass_of_a_term_is_neither_cached_nor_stored(al1, tmp_path):
+    class Constant(mq.PairTerm):
+        def radial(self, a, b, masses):
+            return Power(constant, 0)
+
+    model = replace(al1, terms=(*al1.terms, Constant("constant", "power")))
+    for constant in (0.1, 0.2):
+        state = mq.solve("cc~", 0, 0, model=model, method="gaussian")
+        assert state.mass_mev == pytest.approx(3005.25 + 1000 * constant, abs=0.1)
+        lowest = mq.thresholds("ccc~c~", 0, 0, model=model)[0]
+        assert lowest.mass_mev == pytest.approx(2 * state.mass_mev, abs=0.2)
+    with pytest.raises(mq.InputError, match="cannot store"):
+        mq.solve("cc~", 0, 0, model=model, out=tmp_path)
+
+
 def local_potentials(hamiltonian):
     """Each part of the potential at the network's first walkers."""
     solver, rng = NeuralSolver(), np.random.default_rng(0)

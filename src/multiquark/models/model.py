@@ -30,6 +30,11 @@ class Model:
     def function_terms(self) -> list[FunctionTerm]:
         return [term for term in self.terms if isinstance(term, FunctionTerm)]
 
+    @property
+    def has_users_code(self) -> bool:
+        """A function, or a subclass of a term. Nothing tells whether such code still does what it did."""
+        return any(type(term) is not PairTerm for term in self.terms)
+
     def is_pairwise(self, quarks: Sequence[Quark]) -> bool:
         """Whether only radial forms act among these quarks, as the Gaussian solver needs."""
         acting = [term for term in self.function_terms if (term.bodies or 0) <= len(quarks)]

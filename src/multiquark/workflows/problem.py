@@ -120,7 +120,7 @@ class Problem:
             level + 1, low_levels(system) if system.is_hadron and system.orbital == lowest_orbital(system) else 1
         )
         solve = cache(lambda: self._solve_levels(count))
-        if self.model.function_terms:  # Nothing tells one Python function from another between runs.
+        if self.model.has_users_code:
             return solve()[level]
         key = f"{system.name}-{2 * system.isospin}-{2 * system.spin}-{system.orbital}-{count}"
         name = f"hadrons-{CACHE_FORMAT}/{replace(self.model, three_body=0.0).digest}/{key}.json"
