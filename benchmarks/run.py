@@ -1,6 +1,6 @@
 """Measure the package, and write the tables of docs/performance.md.
 
-    uv run python benchmarks/run.py [TABLE ...] [--peer-python PATH] [--deepquark FOLDER] [--baseline PATH]
+    uv run python benchmarks/run.py [TABLE ...] [--peer-python PATH] [--deepquark FOLDER] [--baseline PATH] [--gpu]
 
 Every ratio in a table comes from one run on the same cores. Use an idle Linux machine. The peers are optional:
 --peer-python is a Python with NetKet 3.17, --deepquark a checkout of wlwuphy/DeepQuark and --baseline the
@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 import baseline
 import commands
+import gpu
 import growth
 import kernels
 import rivals
@@ -27,6 +28,7 @@ OWN = {
     "precision": growth.precision,
     "growth": growth.tenfold,
     "landscape": growth.landscape,
+    "gpu": gpu.table,
 }
 PEERS = {"deepquark": rivals.deepquark, "sweep": rivals.sweep, "netket": rivals.netket, "baseline": baseline.table}
 NEEDS = {
@@ -34,6 +36,7 @@ NEEDS = {
     "sweep": ("peer_python",),
     "netket": ("peer_python",),
     "baseline": ("baseline",),
+    "gpu": ("gpu",),
 }
 
 
@@ -52,6 +55,7 @@ def main():
     parser.add_argument("--peer-python", type=Path)
     parser.add_argument("--deepquark", type=Path)
     parser.add_argument("--baseline", type=Path)
+    parser.add_argument("--gpu", action="store_true", help="this machine has a GPU")
     parser.add_argument("--out", type=Path, help="keep the landscape's run in this new folder")
     options = parser.parse_args()
     if unknown := set(options.tables) - set(OWN | PEERS):
@@ -60,8 +64,8 @@ def main():
         os.environ["MULTIQUARK_CACHE"] = folder
         cli("thresholds ccc~c~ -S 2")  # Numba compiles its kernel once for each installation.
         for name in options.tables or OWN | PEERS:
-            if not all(getattr(options, path) for path in NEEDS.get(name, ())):
-                print(f"{name}: skipped, since its peer's path is not given")
+            if missing := [need for need in NEEDS.get(name, ()) if not getattr(options, need)]:
+                print(f"{name}: skipped, since it needs --{missing[0].replace('_', '-')}")
             else:
                 write(name, list((OWN | PEERS)[name](options)))
 
