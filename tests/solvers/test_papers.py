@@ -1,15 +1,20 @@
 """The two papers' own methods, and the fidelity fit."""
 
 from dataclasses import replace
+from math import gamma
 
 import numpy as np
 import pytest
+from exact import two_bodies
 from published import table
 
 import multiquark as mq
-from multiquark.solvers.neural import RECIPES
-from multiquark.solvers.neural.residual import ResidualPlan
-from multiquark.solvers.neural.walk import ChannelWalk
+from multiquark.models import Power
+from multiquark.solution import Goal
+from multiquark.solvers.neural import RECIPES, Recipe
+from multiquark.solvers.neural.measurement import measure
+from multiquark.solvers.neural.residual import LENGTH, ResidualPlan
+from multiquark.solvers.neural.walk import ChannelWalk, Walk
 from multiquark.system import parse_system
 from multiquark.workflows.problem import Problem
 
@@ -30,6 +35,24 @@ def test_sampled_channels_have_the_weights_and_the_energy_of_summed_ones(al1):
     differences = np.concatenate(differences, axis=1)
     assert (differences.std(axis=1) > 0.01).all()
     assert (abs(differences.mean(axis=1)) < 4 * differences.std(axis=1) / differences.shape[1] ** 0.5).all()
+
+
+def test_a_function_without_a_cusp_has_its_exact_means_and_no_outliers():
+    """Ψ = exp(−(r/b)^(3/2)) in the potential −1/r. Samples of Ψ² alone would reach over 25 standard deviations."""
+    plan, rng = ResidualPlan(two_bodies(Power(-1.0, -1))), np.random.default_rng(0)
+    parameters = plan.parameters(32, 0, rng)
+    parameters["output"][:, :-1] = 0
+
+    def mean(power):
+        return (LENGTH / 2 ** (2 / 3)) ** power * gamma(2 + power / 1.5)
+
+    walk = Walk(plan, Recipe(), rng)
+    walk.advance([parameters], 50)
+    (found,), mixing = measure(walk, [parameters], np.ones((1, 1)), Goal(1e-3))
+    assert mixing
+    assert found.energy.value == pytest.approx(9 / 8 * mean(1) / LENGTH**3 - mean(-1), abs=3 * found.energy.error)
+    assert found.square_distances[0] == pytest.approx(mean(2), rel=0.02)
+    assert np.abs(found.samples - found.energy.value).max() < 12 * found.samples.std()
 
 
 def test_the_papers_recipe_finds_a_meson_with_few_samples():

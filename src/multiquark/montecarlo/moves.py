@@ -9,8 +9,10 @@ from jaxtyping import Float, Int
 
 from multiquark.hamiltonian import Hamiltonian
 
-STEP, SLIDE, SWAP = range(3)
+STEP, SLIDE, SWAP, NUDGE = range(4)
 STEP_ACCEPTANCE, SLIDE_ACCEPTANCE = 1 / 3, 0.45
+NUDGES, SHORTEST_NUDGE = 3, 0.01
+"""A nudge is a step that is shortened by a random factor, which is log-uniform between this and 1."""
 
 
 class Moves(NamedTuple):
@@ -59,12 +61,18 @@ class Proposal:
         later_steps = (self.kinds == STEP) & (np.arange(len(self.kinds)) > 0)
         return replace(self, kinds=np.where(later_steps, SLIDE, self.kinds)) if len(self.slides) else self
 
+    def with_nudges(self) -> Proposal:
+        """For a density with peaks that are far narrower than a step."""
+        return replace(self, kinds=np.append(self.kinds, [NUDGE] * NUDGES))
+
     def draw(self, shape: tuple[int, ...], rng: np.random.Generator) -> Moves:
         """For walkers of this shape."""
         maps = np.tile(np.eye(shape[0], dtype=np.float32), (len(self.kinds), 1, 1))
         shifts = np.zeros((len(self.kinds), *shape), dtype=np.float32)
-        steps, slides, swaps = (np.flatnonzero(self.kinds == kind) for kind in (STEP, SLIDE, SWAP))
+        steps, slides, swaps, nudges = (np.flatnonzero(self.kinds == kind) for kind in (STEP, SLIDE, SWAP, NUDGE))
         shifts[steps] = self.step * rng.standard_normal((len(steps), *shape), dtype=np.float32)
+        for move in nudges:
+            shifts[move] = self.step * SHORTEST_NUDGE ** rng.random(shape[-1]) * rng.standard_normal(shape)
         if len(slides):
             along = self.slide * self.slides[rng.integers(len(self.slides), size=(len(slides), shape[-1]))].mT
             shifts[slides] = along[:, :, None] * rng.standard_normal((len(slides), 1, *shape[1:]), dtype=np.float32)

@@ -143,8 +143,11 @@ def measure(
 ) -> tuple[list[Measurement], bool]:
     """Sample until every error is small enough or time is up. Also says whether the sampler was mixing."""
     walk.advance(states, BURN_IN)
-    tallies, health = [Tally(walk, combination) for combination in combinations], Health(walk)
-    done, wanted = 0, MIN_SWEEPS
+    tallies = [Tally(walk, combination) for combination in combinations]
+    if not walk.ansatz.has_cusps:  # The tallies keep the plain walk, for the radii.
+        walk = walk.favouring_close_pairs()
+        walk.advance(states, BURN_IN)
+    health, done, wanted = Health(walk), 0, MIN_SWEEPS
     while True:
         for batch in walk.series(states, int(min(wanted, goal.sweeps)) - done, len(states)):
             health.add(batch)

@@ -45,6 +45,8 @@ class Network(ABC):
     """Fixed tables. They are arguments of the compiled code, so systems of one shape share it."""
 
     kind: ClassVar[str]
+    has_cusps: ClassVar[bool] = False
+    """Whether its kinetic energy cancels the Coulomb potential where two particles meet."""
     forms: Float[Array, "distances jacobi"]
     """The pairs, then any other distances that the network sees."""
     images: Int[Array, "distances images"]

@@ -1,6 +1,7 @@
 """The walkers of one run, and what they see. This is the boundary between JAX in float32 and NumPy in float64."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import jax
@@ -12,9 +13,9 @@ from multiquark.montecarlo.moves import Moves, Proposal, particle_moves
 from multiquark.solvers.neural.compilation import Program
 from multiquark.solvers.neural.devices import Batches
 from multiquark.solvers.neural.local_energy import Local, apply_hamiltonian, stack_terms
-from multiquark.solvers.neural.network import Parameters, Plan
+from multiquark.solvers.neural.network import Parameters, Plan, single
 from multiquark.solvers.neural.recipe import Recipe
-from multiquark.solvers.neural.sampler import sweep
+from multiquark.solvers.neural.sampler import closeness, sweep
 
 PATIENCE = 12
 """Sweeps without one accepted move, after which a walker counts as stuck."""
@@ -69,6 +70,17 @@ class Walk:
         self.batches = Batches.of(recipe.device, recipe.walkers)
         self.x = layout.walkers(self.batches.walkers, rng)
         self.idle = np.zeros(self.batches.walkers, dtype=int)
+        self.close_pairs: np.ndarray | None = None
+
+    def favouring_close_pairs(self) -> Walk:
+        """A copy whose density has the factor Σ 1/r_ij, which its `series` divides out again.
+
+        Without cusps the local energy diverges as 1/r_ij. A measurement that misses those rare samples reads too high,
+        with too small an error. In this density they are common, and their weighted energies are bounded.
+        """
+        walk = copy(self)
+        walk.close_pairs, walk.proposal = single(self.hamiltonian.pair_forms), self.proposal.with_nudges()
+        return walk
 
     def advance(self, states: Sequence[Parameters], sweeps: int = 1, channel: np.ndarray | None = None) -> None:
         """Move on, each walker in its own channel if those are given, and tune the moves."""
@@ -88,7 +100,7 @@ class Walk:
         The moves are not tuned, so the density is exact.
         """
         for count in self._stretches(sweeps):
-            yield _batch(self._run(states[:sampled], self._draw(count), states), sampled)
+            yield _batch(self._run(states[:sampled], self._draw(count), states), sampled, self.close_pairs)
 
     def places(self, state: Parameters, sweeps: int) -> Iterator[Points]:
         """Only the walkers of such a series, with the moves that change their size most."""
@@ -125,9 +137,8 @@ class Walk:
             x: Any = self.x[..., part]
             own, stops = None if channels is None else channels[:, part], []
             for maps, shifts, barriers in sweeps:
-                x, density, accepted = sweep(
-                    self.ansatz, list(states), x, Moves(maps, shifts[..., part], barriers[:, part]), own
-                )
+                moves = Moves(maps, shifts[..., part], barriers[:, part])
+                x, density, accepted = sweep(self.ansatz, list(states), x, moves, own, self.close_pairs)
                 stops.append(Stop(x, density, accepted, self._applied(watched, x)))
             return stops
 
@@ -153,7 +164,7 @@ def idle_after(idle: np.ndarray, accepted: Bool[np.ndarray, "moves walkers"]) ->
     return np.where(accepted.any(axis=0), 0, idle + 1)
 
 
-def _batch(stops: list[Stop], sampled: int) -> Batch:
+def _batch(stops: list[Stop], sampled: int, close_pairs: np.ndarray | None = None) -> Batch:
     states = zip(*(stop.seen for stop in stops), strict=True)
     joined = [[np.concatenate(field, axis=-1) for field in zip(*state, strict=True)] for state in states]
     values, parts, scales = (np.array(field, dtype=np.float64) for field in zip(*joined, strict=True))
@@ -161,8 +172,10 @@ def _batch(stops: list[Stop], sampled: int) -> Batch:
     factors = np.exp(np.minimum(scales - scales[0], 200))[:, None]
     values = values.reshape(len(values), -1, samples) * factors
     root = np.sqrt((values[:sampled] ** 2).sum(axis=(0, 1)) + 1e-60)
-    parts = parts.reshape(*parts.shape[:2], -1, samples) * (factors / root)[:, None]
     x, accepted = np.concatenate([stop.x for stop in stops], axis=-1), np.array([stop.accepted for stop in stops])
+    if close_pairs is not None:
+        root *= np.sqrt(closeness(close_pairs, x))
+    parts = parts.reshape(*parts.shape[:2], -1, samples) * (factors / root)[:, None]
     return Batch(values / root, parts, root, x, accepted)
 
 
