@@ -13,6 +13,8 @@ SYSTEMS = [
     ("solve", "bcq~q~", "1", "0", {}),
     ("solve", "bcqqb~", "0", "5/2", {}),
     ("solve", "cqqqs~", "1/2", "3/2", {}),
+    ("solve", "cs~", "0", "0", {"recipe": "paper", "precision": 0.5}),
+    ("solve", "cqq", "0", "1/2", {"method": "collocation", "precision": 0.5}),
     ("solve", "bcq~q~", "0", "1", {"method": "gaussian"}),
     ("solve", "bbqqb~", "0", "5/2", {"method": "gaussian"}),
     ("solve", "cqqqs~", "1/2", "3/2", {"method": "gaussian"}),
@@ -39,7 +41,7 @@ def jobs(folder):
 
 def compiles(line):
     """Whether it runs the network."""
-    return line.startswith("solve") and "method" not in line
+    return line.startswith("solve") and "gaussian" not in line and "auto" not in line
 
 
 def table(options):

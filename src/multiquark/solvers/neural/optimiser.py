@@ -164,10 +164,12 @@ def _balanced_solution(gram: Array, wanted: Array, along: Array) -> Array:
 def plain_step(state: Training, ansatz: Network, constraints: Constraints, fit: Fit, iterations: np.int32) -> Training:
     damping, _, _, radius, averaging = fit.settings
     rows = jnp.vstack([block - block.mean(axis=0) for block in _rows(state, ansatz, constraints, fit)])
-    change, _ = jax.scipy.sparse.linalg.cg(
-        lambda v: rows @ v @ rows + damping * v, fit.targets.ravel() @ rows, tol=1e-3, maxiter=iterations
-    )
-    change *= jnp.minimum(1, radius / jnp.linalg.norm(rows @ change))
+    # The step needs three digits. At the highest precision, a CPU takes ten times as long for a matrix times a vector.
+    with jax.default_matmul_precision("default"):
+        change, _ = jax.scipy.sparse.linalg.cg(
+            lambda v: rows @ v @ rows + damping * v, fit.targets.ravel() @ rows, tol=1e-3, maxiter=iterations
+        )
+        change *= jnp.minimum(1, radius / jnp.linalg.norm(rows @ change))
     return _moved(state, [ravel_pytree(state.parameters)[1](change)], constraints, averaging)
 
 
