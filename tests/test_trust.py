@@ -153,7 +153,7 @@ from multiquark.solvers.neural.devices import Batches
 used = Batches.of("cpu", 384).map(lambda part: jax.jit(jax.numpy.sin)(1.0).device.id)
 print(used, mq.solve("bc~", spin=1, precision=0.5, samples=384, device="cpu").mass_mev)
 """
-    one = mq.solve("bc~", spin=1, precision=0.5, samples=384)
+    one = mq.solve("bc~", spin=1, precision=0.5, samples=384, device="cpu")
     assert python(code, os.environ | {"JAX_NUM_CPU_DEVICES": "3"}) == f"[0, 1, 2] {one.mass_mev}\n"
     assert one.samples_mev.shape[1] == 384
     assert one.mass_mev == pytest.approx(mq.solve("bc~", spin=1, method="gaussian").mass_mev, abs=0.5)

@@ -12,9 +12,9 @@ from contextlib import contextmanager
 def environment(one_thread: bool = False) -> dict[str, str]:
     """The variables to set before JAX, Numba or NumPy is imported. Whatever the user has set stands."""
     settings = {"OPENBLAS_NUM_THREADS": "1"}
+    settings["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # Or the first process would take most of a shared GPU.
     if one_thread:
         settings |= {"PJRT_NPROC": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
-        settings["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # Or the first worker would take most of a shared GPU.
     return {name: value for name, value in settings.items() if name not in os.environ}
 
 
