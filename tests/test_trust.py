@@ -83,9 +83,10 @@ def test_an_unbound_system_on_few_samples_is_never_bound(al1):
     assert min(finding.levels[0].energy.value for finding in findings) < problem.thresholds[0].energy + 5 * MEV
 
 
-def test_a_shallow_state_trains_on_until_its_tail_has_grown():
-    """At this precision the energy has settled by step 200, when the radii are still 15% too small."""
-    network = mq.solve("ssqqc~", 0, "5/2", precision=0.3)
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+def test_a_shallow_state_trains_on_until_its_tail_has_grown(seed):
+    """At this precision the energy has settled by step 200, when the radii are still over 10% too small."""
+    network = mq.solve("ssqqc~", 0, "5/2", precision=0.3, seed=seed)
     assert max(row.step for row in network.history) >= Recipe().tail_steps
     assert network.radii_fm == pytest.approx(mq.solve("ssqqc~", 0, "5/2", method="gaussian").radii_fm, rel=0.05)
 

@@ -62,6 +62,9 @@ PLANS = {
 }
 """With the angles, by the number of particles. A small angle needs a dense series for each continuum, and a large one
 needs large bases for the clusters."""
+CROWDED_WIDTHS = {4: 36}
+"""In place of the plan's, once an excited cluster's channel opens. A pole then lies between close continua, and a
+sparse series moves it by as much as its distance from them."""
 CLOSING = {2: Sizes(1, 1), 3: Sizes(4, 1), 4: Sizes(3, 1), 5: Sizes(1, 2)}
 """The clusters of an open channel that is left out need only a large overlap with the true ones."""
 
@@ -92,6 +95,8 @@ class Calculation:
                 f"{len(self.channels)} channels open under the window's top, and the limit is {MAX_CHANNELS}: lower it."
             )
         plan, angles = PLANS[len(hamiltonian.masses)]
+        if any(channel.quanta or any(channel.levels) for channel in self.channels):
+            plan = plan._replace(widths=CROWDED_WIDTHS.get(len(hamiltonian.masses), plan.widths))
         self.plans = [Plan(*(ceil(count * solver.size * share) for count in plan)) for share in (SMALLER, 1)]
         self.angles = (0.0,) if solver.closed else (0.0, *angles)
 

@@ -21,6 +21,8 @@ TEST_RATIO = 1.2
 BURN_IN = 15
 SHALLOW = 0.010
 """A state that is bound by less than this, in GeV, has a long tail."""
+SLOW_TAIL, LONGEST_TAIL = 0.004, 4
+"""A tail relaxes in a time of 1/binding. So under this binding its steps grow in that proportion, up to this factor."""
 
 
 class Trainer:
@@ -69,8 +71,11 @@ class Trainer:
 
     def _is_spreading(self, goal: Goal) -> bool:
         """A shallow state's tail costs almost no energy, so it is still growing when the energy has settled."""
-        early = self.step < min(self.recipe.tail_steps, self.recipe.max_steps)
-        return early and not self.walk.hamiltonian.trap and goal.threshold - self._recent(4 * BLOCK)[0] < SHALLOW
+        binding = goal.threshold - self._recent(4 * BLOCK)[0]
+        if self.walk.hamiltonian.trap or not binding < SHALLOW:
+            return False
+        slowness = float(np.clip(SLOW_TAIL / binding, 1, LONGEST_TAIL)) if binding > 0 else 1
+        return self.step < min(slowness * self.recipe.tail_steps, self.recipe.max_steps)
 
     def _block(self, goal: Goal) -> float:
         """Take BLOCK steps, and return the median size of the residual."""
