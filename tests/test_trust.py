@@ -65,6 +65,7 @@ def test_walkers_on_a_node_at_one_point_or_far_away_leave_no_nan(tmp_path, monke
     assert np.isfinite(state.wave_function([np.zeros((2, 3)), [[0, 0, 0], [1000, 0, 0]]])).all()
 
 
+@pytest.mark.slow
 def test_a_diverged_run_is_saved_without_nan_and_without_a_verdict(tmp_path, monkeypatch):
     monkeypatch.setitem(RECIPES, "fast", Recipe(rate=1e4, radius=1e4, recoveries=0))
     state = mq.solve("ccq~q~", 0, 1, out=tmp_path)
@@ -72,6 +73,7 @@ def test_a_diverged_run_is_saved_without_nan_and_without_a_verdict(tmp_path, mon
     assert_no_nan(tmp_path)
 
 
+@pytest.mark.slow
 def test_an_unbound_system_on_few_samples_is_never_bound(al1):
     problem = Problem(parse_system("ccq~q~", 1, 0), al1)
     solver = NeuralSolver(Recipe(walkers=32, max_steps=100))
@@ -83,7 +85,8 @@ def test_an_unbound_system_on_few_samples_is_never_bound(al1):
     assert min(finding.levels[0].energy.value for finding in findings) < problem.thresholds[0].energy + 5 * MEV
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
 def test_a_shallow_state_trains_on_until_its_tail_has_grown(seed):
     """At this precision the energy has settled by step 200, when the radii are still over 10% too small."""
     network = mq.solve("ssqqc~", 0, "5/2", precision=0.3, seed=seed)

@@ -179,7 +179,8 @@ def test_a_run_that_cannot_recover_says_so_and_gives_no_verdict(al1, recipe, sta
     assert (finding.verdict, finding.converged) == ("undecided", False)
 
 
-@pytest.mark.parametrize("system", [("cqq", 1, "1/2"), pytest.param(("bbqqb~", 0, "5/2"), marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("system", [("cqq", 1, "1/2"), ("bbqqb~", 0, "5/2")])
 def test_error_bars_match_the_scatter_of_thirty_measurements(al1, system):
     goal = Goal(0.1 * MEV)
     state = solver(problem(al1, *system).hamiltonian, goal)[0].wave_function

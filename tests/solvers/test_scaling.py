@@ -48,6 +48,7 @@ def test_with_the_open_channel_left_out_helium_has_its_feshbach_level(seed):
     assert closed_levels(survey, helium_thresholds(survey))[0].energy == pytest.approx(-1.5575487 / 2, abs=2e-5)
 
 
+@pytest.mark.slow
 def test_every_seed_gives_helium_the_same_closed_levels():
     """Small bases are the hardest case. Under the third threshold a P-wave channel is left out too."""
     surveys = [ComplexScaling(0.5, closed=True)(HELIUM, (-0.9, -0.45), Goal(0, seed)) for seed in range(3)]

@@ -143,8 +143,15 @@ def test_a_solve_loads_only_its_own_solver(method, needed):
     assert {"jax", "numba", "pydantic", "distributed", "matplotlib", "pandas", "particle"} & set(modules) == {needed}
 
 
-@pytest.mark.parametrize(("method", "most_steps"), [("gaussian", 1), ("vmc", 600)])
-@pytest.mark.parametrize("system", [("ccq~q~", 0, 0), ("csqqc~", 0, "1/2")], ids=["P wave", "S wave"])
+@pytest.mark.parametrize(
+    ("system", "method", "most_steps"),
+    [
+        pytest.param(("ccq~q~", 0, 0), "gaussian", 1, id="P wave, gaussian"),
+        pytest.param(("ccq~q~", 0, 0), "vmc", 600, id="P wave, vmc"),
+        pytest.param(("csqqc~", 0, "1/2"), "gaussian", 1, id="S wave, gaussian"),
+        pytest.param(("csqqc~", 0, "1/2"), "vmc", 600, id="S wave, vmc", marks=pytest.mark.slow),
+    ],
+)
 def test_an_unbound_systems_level_is_its_two_hadrons_far_apart(tmp_path, system, method, most_steps):
     mq.solve(*system, method=method, out=tmp_path)
     (state,) = mq.load(tmp_path)
@@ -166,6 +173,7 @@ def test_a_level_that_is_no_product_of_two_hadrons_is_still_brought_to_its_thres
     assert -0.5 < state.binding_mev <= 0
 
 
+@pytest.mark.slow
 def test_a_network_that_cannot_be_held_apart_still_drifts_to_its_threshold(monkeypatch):
     monkeypatch.setattr("multiquark.solvers.neural.apart.drift_energy", lambda precision: 2 * precision)
     state = mq.solve("ccq~q~", 1, 2, precision=0.5)

@@ -88,6 +88,7 @@ def test_a_killed_scan_resumes_to_the_same_table_and_redoes_nothing(tmp_path, un
     wait_for(lambda: all(map(has_ended, workers)))
 
 
+@pytest.mark.slow
 def test_a_scan_goes_on_when_its_only_worker_is_killed(tmp_path, unbroken):
     scan = start(tmp_path, "--workers", "1")
     wait_for_results(tmp_path, 3)
@@ -99,6 +100,7 @@ def test_a_scan_goes_on_when_its_only_worker_is_killed(tmp_path, unbroken):
     assert table(mq.load(tmp_path)) == table(unbroken)
 
 
+@pytest.mark.slow
 def test_two_scans_share_a_folder_and_a_truncated_file_is_solved_again(tmp_path, unbroken):
     scans = [start(tmp_path, "--workers", "1") for _ in range(2)]
     assert [(len(json.loads(scan.communicate()[0])), scan.wait()) for scan in scans] == [(COUNT, 0)] * 2
@@ -141,6 +143,7 @@ def test_a_full_disk_is_one_sentence_and_loses_nothing(tmp_path, monkeypatch):
     assert seconds(kept).items() < seconds(mq.scan("QQ~", **OPTIONS, out=tmp_path)).items()
 
 
+@pytest.mark.slow
 def test_a_real_scheduler_and_a_worker_with_no_shared_disk(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

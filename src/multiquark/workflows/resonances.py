@@ -81,7 +81,7 @@ def _reason(problem: Problem, search: Search, count: int, low: float, high: floa
         return "A meson or baryon cannot fall apart, so its levels have no width."
     noun = "closed-channel level" if search.closed else "stable pole"
     text = f"{count or 'No'} {noun}{'s' * (count > 1)} from {low:.0f} to {high:.0f} MeV."
-    return text if search.closed else f"{text} Virtual states are invisible to complex scaling."
+    return text if search.closed else f"{text} Complex scaling cannot see virtual states or broad poles."
 
 
 class _Sector:
