@@ -136,4 +136,5 @@ def test_the_spin_three_halves_pentaquark_has_a_narrow_pole_under_its_threshold(
 def test_the_fully_charmed_tetraquark_has_a_stable_pole_where_it_is_published(spin):
     """From 6.92 to 7.30 GeV: Wu, Chen, Meng and Zhu, arXiv:2401.14899."""
     poles = mq.resonances("ccc~c~", 0, spin, window=(6900, 7300), charge_parity="+").poles
+    print(*(pole.cells() for pole in poles), sep="\n")
     assert [pole for pole in poles if pole.kind == "resonance" and pole.error_mev < pole.width_mev / 4]
