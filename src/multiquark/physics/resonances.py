@@ -79,11 +79,9 @@ def _nearest(energies: Complex[np.ndarray, " levels"], energy: complex) -> compl
     return complex(energies[np.argmin(np.abs(energies - energy))])
 
 
-def _nearest_continuum(energy: complex, angle: float, starts: np.ndarray) -> tuple[float, complex]:
-    """The distance from the nearest ray, and where that starts."""
+def _distances_from_rays(energy: complex, angle: float, starts: np.ndarray) -> Float[np.ndarray, " starts"]:
     turned = (energy - starts) * np.exp(2j * angle)
-    distances = np.where(turned.real > 0, np.abs(turned.imag), np.abs(turned))
-    return float(distances.min()), complex(starts[distances.argmin()])
+    return np.where(turned.real > 0, np.abs(turned.imag), np.abs(turned))
 
 
 def _judged(
@@ -94,11 +92,13 @@ def _judged(
     best = complex(sum(min(pairwise(bases[1]), key=lambda pair: abs(pair[0] - pair[1]))) / 2)
     offsets = bases - best
     drift, error, half_error = (float(np.abs(part).max()) for part in (offsets, offsets.real, offsets.imag))
-    starts = [np.r_[thresholds, spectrum.thresholds] for spectrum in spectra]  # Exact, or the basis's own.
-    gap, start = min(map(_nearest_continuum, track, angles, starts, strict=True), key=lambda nearest: nearest[0])
+    starts = np.array([np.r_[thresholds, spectrum.thresholds] for spectrum in spectra])  # Exact, or the basis's own.
+    gaps = np.array(list(map(_distances_from_rays, track, angles, starts, strict=True)))
+    gap = float(gaps.min())
+    radii = best - starts[gaps <= max(gap, drift)]  # From the start of each continuum to which it could belong.
     motions, turn = bases[:, -1] - bases[:, 0], -2j * (angles[-1] - angles[0])
-    stands = (motions / (turn * (best - start))).real.max() < STILL and drift < NEAR * abs(best - start)
-    stands = stands and drift < STABLE * np.abs(np.subtract(starts, best)).min()
+    stands = (motions[:, None] / (turn * radii)).real.max() < STILL and drift < NEAR * np.abs(radii).min()
+    stands = stands and drift < STABLE * np.abs(starts - best).min()
     # A continuum that is not in the list, such as an F wave, is off the known rays, but its depth follows the angle.
     turns = -best.imag > NEAR * gap and motions[1].imag / best.imag > TURNING * (angles[-1] - angles[0]) / np.mean(
         angles
