@@ -41,6 +41,7 @@ def test_the_readme_runs(tmp_path):
     assert (tmp_path / "runs" / "landscape" / "index.html").exists()
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_and_gives_what_it_says(tmp_path):
     printed = run_page("docs/tutorial.md", tmp_path)
     bindings = [float(number) for number in re.findall(r"binding +(\S+) ±", printed)]

@@ -132,6 +132,7 @@ def test_local_energies_in_single_and_double_precision_agree(al1):
     assert 0 < np.abs(differences).mean() < 0.01 * MEV
 
 
+@pytest.mark.slow
 def test_a_users_own_jax_settings_change_no_result_and_are_not_changed():
     code = """
 import os, jax, numpy
@@ -150,6 +151,7 @@ print(found.mass_mev)
     assert float(python(code, plain)) == mq.solve("csq", "1/2", "1/2", precision=0.5).mass_mev
 
 
+@pytest.mark.slow
 def test_walkers_spread_over_several_devices_give_the_result_of_one():
     code = """
 import jax, multiquark as mq

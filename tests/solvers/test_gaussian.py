@@ -91,6 +91,7 @@ def test_a_symmetry_that_no_state_has_is_an_error():
         solver(h.with_symmetry((1, 0), -np.eye(1)), Goal(1e-4))
 
 
+@pytest.mark.slow
 def test_a_fresh_kernel_a_cached_one_and_any_number_of_threads_give_the_same_digits(tmp_path):
     code = "import multiquark as mq; print(mq.solve('cqqqc~', 0.5, 2.5, method='gaussian', precision=0.5).mass_mev)"
     printed = set()

@@ -154,6 +154,7 @@ def test_a_far_walker_leaves_the_step_finite_and_is_then_replaced(al1, far_fm):
         assert np.abs(walk.x).max() < 10 / HBAR_C
 
 
+@pytest.mark.slow
 def test_a_hundredfold_learning_rate_recovers(al1):
     nucleon = problem(al1, "qqq", "1/2", "1/2")
     (level,) = NeuralSolver(Recipe(rate=100 * Recipe().rate))(nucleon.hamiltonian, Goal(0.1 * MEV))

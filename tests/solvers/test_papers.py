@@ -82,6 +82,7 @@ def test_a_fitted_start_is_close_to_its_target_and_ends_at_the_same_energy(tmp_p
         mq.solve("cc~", 0, 0, start=tmp_path)
 
 
+@pytest.mark.slow
 def test_the_papers_network_can_be_fitted_and_can_start_the_fast_one(tmp_path):
     paper = mq.solve("qq~", 1, 0, recipe="paper", samples=64, start="gaussian", precision=2, out=tmp_path)
     fast = mq.solve("qq~", 1, 0, start=tmp_path, precision=1)
@@ -107,6 +108,7 @@ def test_collocation_has_the_exact_meson_levels_in_a_large_box(row, model):
         assert -3 * true.error - 0.01 < true.value - level < 1
 
 
+@pytest.mark.slow
 def test_a_function_fitted_on_too_few_points_is_never_called_converged():
     """On its own points every fit looks exact. Most are far off in between, but a seed can come close by chance."""
     states = [mq.solve("qqq", "1/2", "1/2", method="collocation", samples=32, precision=0.3, seed=s) for s in range(8)]

@@ -64,6 +64,7 @@ def test_a_system_has_the_same_result_alone_as_in_a_scan(unbroken):
     assert unbroken.find("bcq", spin=1.5).mass_mev == mq.solve("bcq", spin=1.5, **OPTIONS).mass_mev
 
 
+@pytest.mark.slow
 def test_the_network_gives_one_result_alone_and_first_or_last_in_a_scan_with_one_worker_or_two():
     options, systems = {"method": "vmc", "precision": 0.5, "seed": 5}, [("bc~", 0, 0), ("cs~", 0, 0), ("bq~", 0.5, 1)]
     alone = [mq.solve(*system, **options).mass_mev for system in systems]
@@ -71,6 +72,7 @@ def test_the_network_gives_one_result_alone_and_first_or_last_in_a_scan_with_one
     assert [state.mass_mev for state in mq.scan(systems[::-1], **options, workers=2)] == alone[::-1]
 
 
+@pytest.mark.slow
 def test_a_killed_scan_resumes_to_the_same_table_and_redoes_nothing(tmp_path, unbroken):
     scan = start(tmp_path)
     wait_for_results(tmp_path, random.Random(1).randint(2, 8))
