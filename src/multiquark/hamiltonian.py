@@ -55,7 +55,10 @@ class Permutation:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """One way to fall apart, from which a solver takes its starting shapes."""
+    """A channel into which a system can fall apart: its clusters, each in one level, and their relative wave.
+
+    A solver takes its starting shapes from these. Only the first two fields are needed for that.
+    """
 
     clusters: tuple[Cluster, ...]
     projector: Matrix
@@ -66,6 +69,24 @@ class Split:
     """The clusters that have one unit of orbital momentum inside."""
     wave: int = 0
     """The orbital momentum between the first two clusters."""
+    levels: tuple[int, ...] = (0, 0)
+    """Which level each cluster is in, among those of its orbital momentum."""
+    states: tuple[dict[str, np.ndarray], ...] = ()
+    """Each cluster's own wave function as its `arrays()`, where that has been solved."""
+
+    @property
+    def orbitals(self) -> tuple[int, ...]:
+        """The orbital momentum inside each cluster."""
+        return tuple(map(self.excited.count, self.clusters))
+
+    @property
+    def quanta(self) -> int:
+        return len(self.excited) + self.wave
+
+    @property
+    def multiplets(self) -> tuple[tuple[Cluster, ...], bytes]:
+        """Equal for channels that differ only in their spatial states, as those of Ξc and Ξc′ do."""
+        return self.clusters, self.projector.tobytes()
 
 
 @dataclass(frozen=True, eq=False)

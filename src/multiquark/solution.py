@@ -65,7 +65,7 @@ class Goal:
     threshold: float = float("inf")
     """The exact energy lies at or below this. An energy above it has that much still to gain, and one that has
     settled on it stops there, because clusters that drift apart never quite finish."""
-    hasty: bool = False
+    give_up_early: bool = False
     """Whether a solver may give up on an energy that is still above the threshold after its first few tries."""
     deadline: float = float("inf")
     """A reading of `time.monotonic` at which to stop anyway."""
@@ -138,6 +138,8 @@ class Solution:
     """With the wave function to which the network was first fitted."""
     samples: LocalEnergies | None = None
     """The local energies whose mean is `energy`."""
+    square_distance_errors: PairValues | None = None
+    """The statistical errors of `square_distances`; None from a deterministic solver."""
 
 
 class Channel(NamedTuple):
@@ -166,7 +168,7 @@ class Rotation(NamedTuple):
     """As this basis has them, which is where its continua start."""
 
 
-class Survey(NamedTuple):
+class ScaledSpectra(NamedTuple):
     """What complex scaling gives: the rotated and unrotated spectra, or else the closed ones.
 
     Each list of bases has the smaller one first.

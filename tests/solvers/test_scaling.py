@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from multiquark.hamiltonian import quark_hamiltonian
 from multiquark.models import Gaussian
 from multiquark.physics.resonances import closed_levels, find_poles
-from multiquark.solution import Goal, Rotation, Survey
+from multiquark.solution import Goal, Rotation, ScaledSpectra
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import contracted, distinct, families
@@ -95,7 +95,7 @@ def test_a_continuum_is_no_pole_where_another_one_crosses_it():
         start = 1j * (angle - angles[1])
         energy, lower = start + (1 - 0.02j) * np.exp(-2j * angle), (1 - 0.02j - 10) * np.exp(-2j * angles[1])
         spectra.append(Rotation(1, angle, np.array([energy]), np.ones((1, 2)), np.array([lower, start])))
-    assert find_poles(Survey([], [spectra] * 2, spectra[:2], [], {}, 0.0), [-9.0, 0.0]) == []
+    assert find_poles(ScaledSpectra([], [spectra] * 2, spectra[:2], [], {}, 0.0), [-9.0, 0.0]) == []
 
 
 def test_rotated_elements_continue_the_real_ones(al1):

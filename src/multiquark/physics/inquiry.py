@@ -70,7 +70,7 @@ class Inquiry:
         if not self.thresholds or self.goal.levels > 1:
             return self.run()
         goal = replace(self.goal, threshold=self.thresholds[0].energy)
-        levels = self.solver(self.hamiltonian, replace(goal, hasty=True))
+        levels = self.solver(self.hamiltonian, replace(goal, give_up_early=True))
         if levels[0].status is Status.AT_THRESHOLD:
             self.abandoned = levels[0]
         else:

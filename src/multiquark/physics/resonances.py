@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from jaxtyping import Complex, Float
 
-from multiquark.solution import Rotation, Survey
+from multiquark.solution import Rotation, ScaledSpectra
 
 STABLE, DOUBTFUL = 1 / 3, 0.75
 """A pole's drift is under the first share of its distance from the nearest continuum; a candidate's, the second."""
@@ -37,7 +37,7 @@ class Pole(NamedTuple):
         return self.width > 2 * self.width_error or not self.width_error
 
 
-def find_poles(survey: Survey, thresholds: Sequence[float]) -> list[Pole]:
+def find_poles(survey: ScaledSpectra, thresholds: Sequence[float]) -> list[Pole]:
     """The bound states, the resonances, and the candidates that drift too much to count. `thresholds` are exact."""
     poles = list(_levels("bound", survey.unrotated, -np.inf, min(thresholds)))
     spectra = [*basis for basis in survey.rotations]
@@ -49,7 +49,7 @@ def find_poles(survey: Survey, thresholds: Sequence[float]) -> list[Pole]:
     return sorted(poles, key=lambda pole: pole.energy)
 
 
-def closed_levels(survey: Survey, thresholds: Sequence[float]) -> list[Pole]:
+def closed_levels(survey: ScaledSpectra, thresholds: Sequence[float]) -> list[Pole]:
     """Between each S-wave threshold and the one before it, the levels with all lower channels left out."""
     places = sorted(survey.closed[0], key=lambda place: thresholds[place])
     floors = [-np.inf, *(thresholds[place] for place in places)]

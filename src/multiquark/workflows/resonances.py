@@ -12,7 +12,7 @@ from multiquark.physics.hadrons import Hadron
 from multiquark.physics.resonances import Pole, closed_levels, find_poles
 from multiquark.physics.thresholds import Threshold
 from multiquark.physics.trap import trapped_energy
-from multiquark.solution import Channel, Survey
+from multiquark.solution import Channel, ScaledSpectra
 from multiquark.store import Entry, Store
 from multiquark.units import MEV
 from multiquark.workflows import archive, convert, results
@@ -92,7 +92,7 @@ class _Sector:
         self.survey = None if problem.system.is_hadron else self._survey(window)
         self.thresholds = list(map(self._threshold, self.survey.channels)) if self.survey else []
 
-    def _survey(self, window: tuple[float, float]) -> Survey:
+    def _survey(self, window: tuple[float, float]) -> ScaledSpectra:
         problem, hamiltonian = self.problem, self.problem.hamiltonian
         if self.parity:
             order, matrix = Channels(problem.system).conjugation()

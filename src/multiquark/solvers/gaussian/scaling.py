@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian
-from multiquark.solution import Channel, Goal, Progress, Rotation, Survey
+from multiquark.solution import Channel, Goal, Progress, Rotation, ScaledSpectra
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import contracted, distinct, families
@@ -76,7 +76,7 @@ class ComplexScaling:
     closed: bool = False
     """Whether to give the levels with the open channels left out, and rotate nothing."""
 
-    def __call__(self, hamiltonian: Hamiltonian, window: tuple[float, float], goal: Goal) -> Survey:
+    def __call__(self, hamiltonian: Hamiltonian, window: tuple[float, float], goal: Goal) -> ScaledSpectra:
         with threadpool_limits(1, "blas"):
             return Calculation(self, hamiltonian, window, goal).survey()
 
@@ -103,9 +103,9 @@ class Calculation:
     def _report(self, stage: str, step: int, trap: float = 0.0, energy: float = float("nan")) -> None:
         self.goal.report(Progress(stage, trap, step, energy, 0.0, 0.0))
 
-    def survey(self) -> Survey:
+    def survey(self) -> ScaledSpectra:
         if not self.channels:
-            return Survey([], [], [], [], {}, WEAK_TRAP * self.unit)
+            return ScaledSpectra([], [], [], [], {}, WEAK_TRAP * self.unit)
         near = [k for k, c in enumerate(self.channels) if not c.wave and c.energy > self.window[0] - MARGIN * self.unit]
         molecules = {k: self._molecule(k) for k in near}
         binding = [k for k in near if molecules[k][1] < self.channels[k].energy + ATTRACTIVE * WEAK_TRAP * self.unit]
@@ -120,7 +120,7 @@ class Calculation:
             rotations.append([self._rotated(spectra, place) for place in range(1, len(self.angles))])
             unrotated.append(spectra.without([]))
         trapped = {k: energy for k, (_, energy) in molecules.items()}
-        return Survey(self.channels, rotations, unrotated, closed, trapped, WEAK_TRAP * self.unit)
+        return ScaledSpectra(self.channels, rotations, unrotated, closed, trapped, WEAK_TRAP * self.unit)
 
     def _closed_levels(self, plan: Plan, molecules: dict[int, Basis]) -> dict[int, Rotation]:
         """For each molecule's channel. The series does not shrink with the plan, or the open channels would leak."""

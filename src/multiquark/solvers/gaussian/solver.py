@@ -94,7 +94,7 @@ class GaussianSolver:
     def _stop(self, basis: Basis, above: float, remaining: float, goal: Goal) -> Status | None:
         if remaining < goal.precision:
             return Status.CONVERGED
-        if goal.levels == 1 and 0 <= above < (np.inf if goal.hasty else goal.precision) and remaining < np.inf:
+        if goal.levels == 1 and 0 <= above < (np.inf if goal.give_up_early else goal.precision) and remaining < np.inf:
             return Status.AT_THRESHOLD
         if goal.is_late:
             return Status.OUT_OF_TIME

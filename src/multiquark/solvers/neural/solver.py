@@ -47,7 +47,7 @@ class NeuralSolver:
                 trainer.lower = lower
                 status = trainer.run(goal)
                 levels.append(Trained(trainer.state.mean, trainer.remaining, status, tuple(trainer.history)))
-            if goal.hasty and status is Status.AT_THRESHOLD:  # An energy that was given up needs only a glance.
+            if goal.give_up_early and status is Status.AT_THRESHOLD:  # An energy that was given up needs only a glance.
                 (rough,) = conclude(trainer.walk, levels, replace(goal, deadline=-np.inf), trainers)
                 return [replace(rough, status=status)]
             solutions = conclude(trainer.walk, levels, goal, trainers[: goal.levels])

@@ -137,7 +137,7 @@ class Trainer:
         above = excess(self.walk, self.state.mean, self.lower, goal)
         if above.value < -2 * above.error:
             return False
-        if goal.hasty:
+        if goal.give_up_early:
             return True
         if max(above.value, above.error) > MARGIN * goal.precision:
             self.remaining = max(self.remaining, above.value, goal.precision)
