@@ -1,9 +1,15 @@
 """Bound states and resonances of two to six quarks in quark models. Every command is a function of its name."""
 
-# From here on, `multiquark.models` is the function. `from multiquark.models import ...` still finds the package.
-from multiquark.api import hadrons, load, models, report, resonances, scan, scatter, solve, thresholds
+from multiquark import cache as cache  # First, since it notes when the source was read.
+from multiquark import models  # The package is the command's function too.
+from multiquark.api import hadrons, load, report, resonances, scan, scatter, solve, thresholds
 from multiquark.errors import InputError, MultiquarkError, SolverError, StorageError
 from multiquark.models import FunctionTerm, Model, PairTerm, load_model
+lazy from multiquark.results.resonances import Resonances as Resonances
+lazy from multiquark.results.run import Run as Run
+lazy from multiquark.results.scattering import Scattering as Scattering
+lazy from multiquark.results.state import Failure as Failure
+lazy from multiquark.results.state import State as State
 
 __all__ = [
     "FunctionTerm",

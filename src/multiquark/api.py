@@ -1,231 +1,150 @@
-"""One function for each command. Each checks its input before it imports anything heavy."""
+"""One function for each command. Each takes the options of its request, and checks them before it imports anything heavy."""
 
-import os
+import inspect
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 from multiquark.errors import InputError
 from multiquark.files import user_path
-from multiquark.models import BUILT_IN, Model, ModelSource, load_model
-from multiquark.system import QuantumNumber, System
-from multiquark.workflows.options import (
-    SCATTERING_PRECISION_MEV,
-    Listener,
-    ScanListener,
-    Search,
-    Settings,
-    check_cluster,
-    read_system,
-)
-from multiquark.workflows.selection import Filter, Target, select
-lazy from multiquark.physics.hadrons import all_hadrons
+from multiquark.models import Model
+from multiquark.requests import commands
+from multiquark.requests.commands import Folder, ScanRequest, Settings
+from multiquark.requests.targets import Target
+from multiquark.symmetry.sector import Sector
+lazy from multiquark.problem import Problem
+lazy from multiquark.records.base import Threshold
 lazy from multiquark.reporting import write_report
-lazy from multiquark.store import Store
-lazy from multiquark.workflows import convert
-lazy from multiquark.workflows.hadron import hadron_state
-lazy from multiquark.workflows.job import Job, find_guides, run_stored
-lazy from multiquark.workflows.methods import check_device
-lazy from multiquark.workflows.problem import Problem
-lazy from multiquark.workflows.resonances import find_resonances
-lazy from multiquark.workflows.results import Resonances, Scattering, Threshold
-lazy from multiquark.workflows.run import Run, load_run
-lazy from multiquark.workflows.scan import run_scan
-lazy from multiquark.workflows.scatter import find_scattering
-lazy from multiquark.workflows.state import HadronState, State
-
-type Folder = str | os.PathLike[str]
+lazy from multiquark.results.resonances import Resonances, find_resonances
+lazy from multiquark.results.run import Run
+lazy from multiquark.results.scattering import Scattering, find_scattering
+lazy from multiquark.results.state import HadronState, State
+lazy from multiquark.results.summary import hadron_state
+lazy from multiquark.results.thresholds import find_thresholds
+lazy from multiquark.runs.job import Job
+lazy from multiquark.runs.loading import find_guides, load_run
+lazy from multiquark.runs.scan import run_scan
+lazy from multiquark.runs.single import stored_resonances, stored_state
+lazy from multiquark.runs.store import Store
+lazy from multiquark.symmetry.hadron import all_hadrons
 
 
-def solve(
-    system: str,
-    isospin: QuantumNumber | None = None,
-    spin: QuantumNumber | None = None,
-    *,
-    orbital: int | str = 0,
-    states: int = 1,
-    model: ModelSource = "AL1",
-    method: str = "vmc",
-    recipe: str = "fast",
-    start: Folder = "random",
-    samples: int | None = None,
-    box: float | None = None,
-    precision: float = 0.1,
-    seed: int = 0,
-    max_time: float | None = None,
-    device: str | None = None,
-    out: Folder | None = None,
-    progress: Listener | None = None,
-) -> State:
-    """The lowest `states` levels of a system, and whether it is bound.
+def _taking[**Options, Request, Result](
+    request: Callable[Options, Request],
+) -> Callable[[Callable[[Request], Result]], Callable[Options, Result]]:
+    """Turn a function of a request into one of that request's options."""
+
+    def decorate(function: Callable[[Request], Result]) -> Callable[Options, Result]:
+        @wraps(function)
+        def command(*arguments: Options.args, **options: Options.kwargs) -> Result:
+            return function(request(*arguments, **options))
+
+        vars(command)["__signature__"] = inspect.signature(request).replace(return_annotation=inspect.Signature.empty)
+        return command
+
+    return decorate
+
+
+@_taking(commands.SolveRequest)
+def solve(request: commands.SolveRequest) -> State:
+    """Find a system's mass, and whether it is bound.
 
     Runs until the statistical error and the estimated remaining gain are both below `precision` (MeV), or for
-    `max_time` seconds. `method` is `vmc`, `gaussian`, `auto` or `collocation`. With `out` the result is kept in that
-    folder, and the same call reads it back. `device` is `cpu` or `gpu`, for the network; by default a GPU if JAX
-    has one. `progress` is called with an `Update` now and then.
+    `max_time` seconds. With `out` the result is kept in that folder, and the same call reads it back. `progress` is
+    called with an `Update` now and then.
     """
-    started, potential = time.monotonic(), load_model(model)
-    parsed = read_system(system, isospin, spin, orbital, potential.masses)
-    choices: dict[str, Any] = {"states": states, "recipe": recipe, "start": start, "samples": samples, "box": box}
-    settings = Settings.read(
-        method, precision, seed, max_time, **choices, device=device, release=str(method).strip().lower() != "auto"
-    )
-    (job,), store = _jobs([parsed], potential, settings, start, out)
-    check_device(settings)
-    return run_stored(job, store, progress, started) if store else job.run(progress, started)[0]
+    started = time.monotonic()
+    (job,), store = _jobs(request, [request.sector], request.solving.releases)
+    request.solving.check_device()
+    return stored_state(job, store, request.progress, started) if store else job.run(request.progress, started)[0]
 
 
-def scan(
-    *targets: Target,
-    isospin: Filter = None,
-    spin: Filter = None,
-    orbital: int | str = 0,
-    states: int = 1,
-    model: ModelSource = "AL1",
-    method: str = "auto",
-    recipe: str = "fast",
-    start: Folder = "random",
-    samples: int | None = None,
-    box: float | None = None,
-    precision: float = 0.1,
-    seed: int = 0,
-    max_time: float | None = None,
-    device: str | None = None,
-    release: bool = False,
-    out: Folder | None = None,
-    workers: int | None = None,
-    scheduler: Any = None,
-    progress: ScanListener | None = None,
-) -> Run:
-    """Solve many systems on Dask. A target is `pentaquarks`, `tetraquarks`, `dibaryons`, a pattern, a CSV file, a
-    tuple (system, isospin, spin), or a list of these.
+def scan(*targets: Target, **options: Any) -> Run:
+    """Give a verdict on many systems, on all cores or a cluster.
 
-    `isospin` and `spin` filter them, and `max_time` is for each system. `scheduler` is the address of an existing
-    cluster, or a Dask client. A system that fails is in the list as a `Failure`, and the rest go on.
+    A target is `pentaquarks`, `tetraquarks`, `dibaryons`, a pattern, a CSV file, a tuple (system, isospin, spin), or a
+    list of these. `isospin`, `spin` and `charge_parity` filter them, and `max_time` is for each system. `scheduler` is
+    the address of a Dask cluster, or a client. A system that fails is in the list as a `Failure`, and the rest go on.
     """
-    potential = load_model(model)
-    systems = select(targets, isospin, spin, orbital, potential.masses)
-    choices: dict[str, Any] = {"states": states, "recipe": recipe, "start": start, "samples": samples, "box": box}
-    settings = Settings.read(method, precision, seed, max_time, **choices, device=device, release=release)
-    check_cluster(workers, scheduler)
-    jobs, store = _jobs(systems, potential, settings, start, out)
-    if scheduler is None:
-        check_device(settings)
-    return run_scan(jobs, store, scheduler, workers, progress or (lambda update: None))
+    request = ScanRequest(targets=targets, **options)
+    jobs, store = _jobs(request, request.sectors, request.release)
+    if request.scheduler is None:
+        request.solving.check_device()
+    return run_scan(jobs, store, request.scheduler, request.workers, request.progress or (lambda update: None))
 
 
-def _jobs(
-    systems: Sequence[System], model: Model, settings: Settings, start: Folder, out: Folder | None
-) -> tuple[list[Job], Store | None]:
-    for system in systems:
-        settings.check(system, model)
-    store = _store(out, model)
-    guides = find_guides(start, systems) if settings.start == "run" else {}
-    jobs = [Job(system, model, settings, guide=guides.get(system)) for system in systems]
-    return jobs, store
+vars(scan)["__signature__"] = inspect.Signature(
+    [inspect.Parameter("targets", inspect.Parameter.VAR_POSITIONAL)]
+    + [option for name, option in inspect.signature(ScanRequest).parameters.items() if name != "targets"]
+)
+
+
+def _jobs(request: commands.SolveRequest | ScanRequest, sectors: Sequence[Sector], release: bool) -> tuple[list[Job], Store | None]:
+    settings, model = request.only(Settings), request.potential
+    for sector in sectors:
+        settings.check(sector, model)
+    store = _store(request.out, model)
+    guides = find_guides(settings.start, sectors) if settings.solving.start == "run" else {}
+    return [Job(sector, model, settings, release, guide=guides.get(sector)) for sector in sectors], store
 
 
 def _store(out: Folder | None, model: Model) -> Store | None:
-    if out is None:
-        return None
-    if model.has_users_code:
-        raise InputError(
-            "A run cannot store a Python function or class: leave out `out`, or write the term as a table."
-        )
-    if not str(out).strip():
-        raise InputError("The folder for the results has no name: give one, such as runs/landscape.")
-    return Store(out)
+    if out is not None and model.has_users_code:
+        raise InputError("A run cannot store a Python function or class: leave out `out`, or write the term as a table.")
+    return None if out is None else Store(out)
 
 
 def load(folder: Folder, *, every: bool = False) -> Run:
-    """A stored run: for each system and model, the result last asked for. `every` adds those with earlier settings."""
+    """A stored run: for each system and model, the last finished result. `every` adds those with other settings."""
     return load_run(folder, every)
 
 
-def report(run: Folder, *, out: Folder | None = None, progress: Listener | None = None) -> Path:
-    """Write a run's page, tables and figures into its folder, or into `out`. Returns the path of the page."""
-    results = load(run)
-    return write_report(results, user_path(run if out is None else out), progress)
+@_taking(commands.ReportRequest)
+def report(request: commands.ReportRequest) -> Path:
+    """Write a run's page, tables and figures.
 
-
-def models(model: ModelSource | None = None) -> list[Model]:
-    """The built-in models, or only the one named."""
-    return list(map(load_model, BUILT_IN if model is None else [model]))
-
-
-def thresholds(
-    system: str,
-    isospin: QuantumNumber | None = None,
-    spin: QuantumNumber | None = None,
-    *,
-    orbital: int | str = 0,
-    model: ModelSource = "AL1",
-    progress: Listener | None = None,
-) -> list[Threshold]:
-    """Every channel into which a system can fall apart, lowest first; none for a meson or baryon."""
-    potential = load_model(model)
-    parsed = read_system(system, isospin, spin, orbital, potential.masses)
-    problem = Problem(parsed, potential, progress)
-    return [convert.threshold(problem, threshold) for threshold in problem.shifted_thresholds]
-
-
-def hadrons(*, model: ModelSource = "AL1", progress: Listener | None = None) -> list[HadronState]:
-    """Every meson and baryon of a model, to 0.01 MeV, beside its measured mass."""
-    potential = load_model(model)
-    return [hadron_state(hadron, potential, progress) for hadron in all_hadrons(potential.masses)]
-
-
-def scatter(
-    system: str,
-    isospin: QuantumNumber | None = None,
-    spin: QuantumNumber | None = None,
-    *,
-    orbital: int | str = 0,
-    model: ModelSource = "AL1",
-    method: str = "gaussian",
-    precision: float = SCATTERING_PRECISION_MEV,
-    seed: int = 0,
-    max_time: float | None = None,
-    device: str | None = None,
-    progress: Listener | None = None,
-) -> Scattering:
-    """The scattering length, effective range and phase shifts of the lowest channel, from levels in four traps.
-
-    `precision` (MeV) is that of the levels in the weakest trap.
+    They go into its folder, or into `out`. Returns the path of the page.
     """
-    potential, settings = load_model(model), Settings.read(method, precision, seed, max_time, device=device)
-    parsed = read_system(system, isospin, spin, orbital, potential.masses)
-    if parsed.is_hadron:
-        raise InputError(f"{parsed.name} is a single hadron: scattering needs four quarks or more.")
-    if not settings.uses_traps:
-        raise InputError("Scattering needs levels in a trap, which collocation does not give: use gaussian or vmc.")
-    settings.check(parsed, potential)
-    return find_scattering(Problem(parsed, potential, progress), settings)
+    return write_report(load(request.run), user_path(request.out or request.run), request.progress)
 
 
-def resonances(
-    system: str,
-    isospin: QuantumNumber | None = None,
-    spin: QuantumNumber | None = None,
-    *,
-    window: Sequence[float] | None = None,
-    charge_parity: str | int | None = None,
-    closed: bool = False,
-    basis_size: float = 1.0,
-    model: ModelSource = "AL1",
-    seed: int = 0,
-    out: Folder | None = None,
-    progress: Listener | None = None,
-) -> Resonances:
-    """The poles with L = 0 in a `window` of masses (MeV), by complex scaling at three angles in two bases.
+@_taking(commands.ThresholdsRequest)
+def thresholds(request: commands.ThresholdsRequest) -> list[Threshold]:
+    """List the channels into which a system can fall apart, lowest first.
 
-    The default window covers the thresholds of ground-state hadrons. A system that is its own conjugate is solved for
-    both charge parities unless one is given. `closed` gives the real levels with the open channels left out.
-    `basis_size` multiplies every part of the bases.
+    The list is complete up to its last mass, and empty for a meson or baryon.
     """
-    potential, search = load_model(model), Search.read(window, charge_parity, closed, basis_size, seed)
-    parsed = read_system(system, isospin, spin, 0, potential.masses)
-    search.check(parsed, potential)
-    store = _store(out, potential)
-    return find_resonances(Problem(parsed, potential, progress), search, store)
+    sector = request.sector
+    return find_thresholds(Problem(sector, request.potential, request.progress), request.up_to)
+
+
+@_taking(commands.HadronsRequest)
+def hadrons(request: commands.HadronsRequest) -> list[HadronState]:
+    """List the masses of all mesons and baryons beside experiment."""
+    found = [h for h in all_hadrons(request.potential.masses) if request.sign in (None, h.sector.charge_parities)]
+    problem = Problem(found[0].sector, request.potential, request.progress)
+    return [hadron_state(hadron, problem) for hadron in found]
+
+
+@_taking(commands.ScatterRequest)
+def scatter(request: commands.ScatterRequest) -> Scattering:
+    """Find the lowest channel's scattering length, effective range and phase shifts.
+
+    They come from levels in four traps, and `precision` (MeV) is that of the levels in the weakest.
+    """
+    request.check()
+    return find_scattering(Problem(request.sector, request.potential, request.progress, device=request.device), request)
+
+
+@_taking(commands.ResonancesRequest)
+def resonances(request: commands.ResonancesRequest) -> Resonances:
+    """Find the masses and widths of a system's resonances, by complex scaling.
+
+    These are the poles with L = 0 in a `window` of masses (MeV), which by default covers the thresholds of ground-state
+    hadrons. A system that is its own conjugate is solved for both charge parities unless one is given.
+    """
+    request.check()
+    store = _store(request.out, request.potential)
+    return stored_resonances(request, store) if store else find_resonances(request)

@@ -15,12 +15,15 @@ from typing import Any
 import numpy as np
 lazy from jaxtyping import Float
 
-from multiquark.channels import Channels, Matrix
 from multiquark.errors import InputError
 from multiquark.models import FunctionTerm, Model, Power, Radial
 from multiquark.models.flux_tube import FluxTube
 from multiquark.models.terms import OPERATOR_FACTORS
-from multiquark.system import Cluster, System
+from multiquark.symmetry.channels import Channels
+from multiquark.symmetry.hadron import Hadron
+from multiquark.symmetry.quarks import Cluster
+from multiquark.symmetry.sector import WAVES, Sector
+from multiquark.symmetry.space import Matrix
 
 type Pair = tuple[int, int]
 type Form = Float[np.ndarray, " jacobi"]
@@ -64,7 +67,7 @@ class Split:
     projector: Matrix
     """Onto the channels that these clusters have when far apart."""
     energy: float = 0.0
-    """The threshold."""
+    """The threshold, as an upper bound."""
     excited: tuple[Cluster, ...] = ()
     """The clusters that have one unit of orbital momentum inside."""
     wave: int = 0
@@ -73,6 +76,22 @@ class Split:
     """Which level each cluster is in, among those of its orbital momentum."""
     states: tuple[dict[str, np.ndarray], ...] = ()
     """Each cluster's own wave function as its `arrays()`, where that has been solved."""
+    error: float = 0.0
+    """How far the converged threshold may lie below."""
+    size: float = 0.0
+    """The clusters' own ⟨x²⟩."""
+    radius: float = 0.0
+    """The largest rms distance inside a cluster."""
+    hadrons: tuple[Hadron, ...] = ()
+    """What the clusters are, in a quark model."""
+
+    @property
+    def name(self) -> str:
+        return " ".join(hadron.name for hadron in self.hadrons)
+
+    @property
+    def wave_letter(self) -> str:
+        return WAVES[self.wave]
 
     @property
     def orbitals(self) -> tuple[int, ...]:
@@ -186,10 +205,10 @@ class Hamiltonian:
         return np.mean([p.matrix @ operator @ p.matrix.T for p in self.group], axis=0)
 
 
-def quark_hamiltonian(system: System, model: Model, splits: Sequence[Split] = ()) -> Hamiltonian:
-    """A model's Hamiltonian for one system."""
-    channels = Channels(system)
-    quarks, pairs = system.quarks, list(combinations(range(len(system.quarks)), 2))
+def quark_hamiltonian(sector: Sector, model: Model, splits: Sequence[Split] = ()) -> Hamiltonian:
+    """A model's Hamiltonian in one sector."""
+    channels = Channels(sector)
+    quarks, pairs = sector.quarks, list(combinations(range(len(sector.quarks)), 2))
     terms = [
         Term(
             term.name, (i, j), _operator(channels, term.operator, i, j), term.radial(quarks[i], quarks[j], model.masses)
@@ -203,7 +222,11 @@ def quark_hamiltonian(system: System, model: Model, splits: Sequence[Split] = ()
         linear = next(term.name for term in model.pair_terms if (term.form, term.exponent) == ("power", 1))
         fields.append(Field(linear, _operator(channels, ()), FluxTube(model.string_tension, model.flux_tube)))
     masses = tuple(model.masses[quark.flavour] for quark in quarks)
-    return Hamiltonian(masses, tuple(terms), tuple(group), tuple(splits), system.orbital, fields=tuple(fields))
+    h = Hamiltonian(masses, tuple(terms), tuple(group), tuple(splits), sector.orbital, fields=tuple(fields))
+    if not sector.charge_parity:
+        return h
+    order, conjugation = channels.conjugation()
+    return h.with_symmetry(order, conjugation if sector.charge_parity == "+" else -conjugation)
 
 
 def _operator(channels: Channels, kinds: Sequence[str], i: int = 0, j: int = 1) -> Matrix:

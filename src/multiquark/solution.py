@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 lazy from jaxtyping import Complex, Float
 
-from multiquark.channels import Matrix
+from multiquark.symmetry.space import Matrix
 from multiquark.hamiltonian import Hamiltonian, Split
 
 

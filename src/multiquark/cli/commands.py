@@ -1,21 +1,27 @@
-"""The commands and their options."""
+"""The commands, each made from its Python function and the options of its request."""
 
+import inspect
 import json
+import signal
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from contextlib import contextmanager
+from dataclasses import MISSING
+from typing import Annotated, Any
 
 import typer
 
 import multiquark as mq
-from multiquark.cli import options as o
+from multiquark import process
 from multiquark.cli.progress import progress, scan_progress
-from multiquark.models import model_text
-from multiquark.workflows import process
-from multiquark.workflows.options import SCATTERING_PRECISION_MEV
-lazy from multiquark.workflows.display import show  # Rich is slow to import, and errors and --help do without.
+from multiquark.cli.streams import discard, prepare_streams, printing, say
+from multiquark.models import BUILT_IN, model_text
+from multiquark.requests import commands
+from multiquark.requests.options import Option, Options, flag
+lazy from multiquark.views.text import show  # Rich is slow to import, and errors and --help do without.
 
-INTERRUPTED = 130
+JSON = flag("Print one JSON document, and nothing else.", "json option")
+STRUCTURE = flag("Add channel weights, pair distributions and scattering.", "structure option")
 
 app = typer.Typer(
     help="Bound states and resonances of two to six quarks in a constituent quark model.",
@@ -27,178 +33,114 @@ app = typer.Typer(
 )
 
 
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which a batch system sends at its time limit, and which is treated like Ctrl-C."""
+
+
 @contextmanager
-def _errors(context: typer.Context) -> Iterator[None]:
+def _errors(as_json: bool) -> Iterator[None]:
     """Turn the package's errors into a sentence and an exit status."""
     try:
         yield
     except mq.MultiquarkError as error:
         if isinstance(error, mq.StorageError) and error.result:
-            _show(context, error.result)
-        typer.echo(f"Error: {error}", err=True)
+            _show(error.result, as_json)
+        say(f"Error: {error}")
         raise typer.Exit(2 if isinstance(error, mq.InputError) else 1) from None
-    except KeyboardInterrupt:
-        kept = (
-            f" What was done is in {out}, and the same command goes on." if (out := context.params.get("out")) else ""
-        )
-        typer.echo(f"Interrupted.{kept}", err=True)
-        raise typer.Exit(INTERRUPTED) from None
+    except KeyboardInterrupt as interrupt:
+        say(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ["This calculation was not saved."])]))
+        raise typer.Exit(128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT)) from None
 
 
-def _call(
-    function: Callable[..., Any],
-    context: typer.Context,
-    *arguments: str,
-    showing: Callable[[], AbstractContextManager[Any]] = progress,
-) -> Any:
-    """Call a command's function with its options, and show the progress."""
-    own = ("quarks", "targets", "structure", "as_json")
-    with _errors(context), showing() as listener:
-        result = function(*arguments, **{k: v for k, v in context.params.items() if k not in own}, progress=listener)
-        return result.with_structure() if context.params.get("structure") else result
+def _show(result: Any, as_json: bool) -> None:
+    with printing():
+        if as_json:
+            print(json.dumps(result, default=lambda record: record.to_dict(), indent=2, allow_nan=False))
+        else:
+            show(result)
 
 
-def _show(context: typer.Context, result: Any) -> None:
-    if context.params["as_json"]:
-        typer.echo(json.dumps(result, default=lambda record: record.to_dict(), indent=2, allow_nan=False))
+def _parameter(name: str, default: Any, option: Option) -> inspect.Parameter:
+    """A system may be typed as several words, so every argument is a list."""
+    kind: Any
+    if option.is_argument:
+        kind = Annotated[list[str], typer.Argument(metavar=option.metavar, help=option.help)]
     else:
-        show(result)
+        flags = [f"--{name.replace('_', '-')}", *option.flags]
+        kind = Annotated[option.typed_as | None, typer.Option(*flags, metavar=option.metavar, help=option.help)]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=inspect.Parameter.empty if default is MISSING else default)
 
 
-@app.command()
-def solve(
-    context: typer.Context,
-    quarks: o.Quarks,
-    isospin: o.Isospin = None,
-    spin: o.Spin = None,
-    orbital: o.Orbital = "0",
-    states: o.States = 1,
-    model: o.Model = "AL1",
-    method: o.Method = "vmc",
-    recipe: o.Recipe = "fast",
-    start: o.Start = "random",
-    samples: o.Samples = None,
-    box: o.Box = None,
-    precision: o.Precision = 0.1,
-    seed: o.Seed = 0,
-    max_time: o.MaxTime = None,
-    device: o.Device = None,
-    out: o.Out = None,
-    structure: o.Structure = False,
-    as_json: o.Json = False,
-) -> None:
-    """Find a system's mass, and whether it is bound."""
-    _show(context, state := _call(mq.solve, context, " ".join(quarks)))
+def _command(function: Callable[..., Any], request: type[Options], finish: Callable[[Any, bool], None] = _show, **more: Option) -> None:
+    """Add a command that calls this function. `more` are options of the command line alone."""
+    is_scan = request is commands.ScanRequest
+
+    def run(json: bool, structure: bool = False, **options: Any) -> None:
+        words = [*options.pop(name) for name, _, option in request.declared() if option.is_argument]
+        with _errors(json):
+            with scan_progress() if is_scan else progress() as listener:
+                result = function(*words if is_scan or not words else [" ".join(words)], **options, progress=listener)
+                result = result.with_structure() if structure else result
+            finish(result, json)
+
+    declared = [*request.declared(), *((name, option.default, option) for name, option in (more | {"json": JSON}).items())]
+    parameters = [_parameter(*each) for each in declared if each[2].help]
+    vars(run)["__signature__"], run.__annotations__ = inspect.Signature(parameters), {}
+    app.command(function.__name__, help=str(function.__doc__).splitlines()[0])(run)
+
+
+def _finish_state(state: Any, as_json: bool) -> None:
+    _show(state, as_json)
     raise typer.Exit(int(state.failed))
 
 
-@app.command()
-def scan(
-    context: typer.Context,
-    targets: o.Targets,
-    out: o.Out = None,
-    isospin: o.Isospins = None,
-    spin: o.Spins = None,
-    method: o.Method = "auto",
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-    release: o.Release = False,
-    model: o.Model = "AL1",
-    precision: o.Precision = 0.1,
-    orbital: o.Orbital = "0",
-    seed: o.Seed = 0,
-    states: o.States = 1,
-    max_time: o.MaxTime = None,
-    device: o.Device = None,
-    recipe: o.Recipe = "fast",
-    start: o.Start = "random",
-    samples: o.Samples = None,
-    box: o.Box = None,
-    as_json: o.Json = False,
-) -> None:
-    """Give a verdict on many systems, on all cores or a cluster."""
-    _show(context, run := _call(mq.scan, context, *targets, showing=scan_progress))
+def _finish_scan(run: Any, as_json: bool) -> None:
+    _show(run, as_json)
     if failed := sum(result.failed for result in run):
-        typer.echo(f"Error: {failed} of {len(run)} systems failed; the same command tries them again.", err=True)
-        raise typer.Exit(1)
+        raise mq.SolverError(f"{failed} of {len(run)} systems failed; the same command tries them again.")
+
+
+def _finish_report(page: Any, as_json: bool) -> None:
+    with printing():
+        print(json.dumps({"page": str(page)}) if as_json else f"Wrote {page}, with the tables and figures beside it.")
+
+
+_command(mq.solve, commands.SolveRequest, _finish_state, structure=STRUCTURE)
+_command(mq.scan, commands.ScanRequest, _finish_scan)
+_command(mq.report, commands.ReportRequest, _finish_report)
+_command(mq.thresholds, commands.ThresholdsRequest)
+_command(mq.hadrons, commands.HadronsRequest)
+_command(mq.scatter, commands.ScatterRequest)
+_command(mq.resonances, commands.ResonancesRequest)
 
 
 @app.command()
-def report(context: typer.Context, run: o.RunFolder, out: o.ReportOut = None, as_json: o.Json = False) -> None:
-    """Write a run's page, tables and figures."""
-    page = _call(mq.report, context)
-    typer.echo(json.dumps({"page": str(page)}) if as_json else f"Wrote {page}, with the tables and figures beside it.")
-
-
-@app.command()
-def thresholds(
-    context: typer.Context,
-    quarks: o.Quarks,
-    isospin: o.Isospin = None,
-    spin: o.Spin = None,
-    orbital: o.Orbital = "0",
-    model: o.Model = "AL1",
-    as_json: o.Json = False,
+def models(
+    model: Annotated[str | None, typer.Argument(metavar="[NAME_OR_FILE]", help="Print this model as TOML.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help=JSON.help)] = False,
 ) -> None:
-    """List the channels into which a system can fall apart, lowest first."""
-    _show(context, _call(mq.thresholds, context, " ".join(quarks)))
-
-
-@app.command()
-def hadrons(context: typer.Context, model: o.Model = "AL1", as_json: o.Json = False) -> None:
-    """List the masses of all mesons and baryons beside experiment."""
-    _show(context, _call(mq.hadrons, context))
-
-
-@app.command()
-def scatter(
-    context: typer.Context,
-    quarks: o.Quarks,
-    isospin: o.Isospin = None,
-    spin: o.Spin = None,
-    orbital: o.Orbital = "0",
-    model: o.Model = "AL1",
-    method: o.Method = "gaussian",
-    precision: o.Precision = SCATTERING_PRECISION_MEV,
-    seed: o.Seed = 0,
-    max_time: o.MaxTime = None,
-    device: o.Device = None,
-    as_json: o.Json = False,
-) -> None:
-    """Find the lowest channel's scattering length, effective range and phase shifts."""
-    _show(context, _call(mq.scatter, context, " ".join(quarks)))
-
-
-@app.command()
-def resonances(
-    context: typer.Context,
-    quarks: o.Quarks,
-    isospin: o.Isospin = None,
-    spin: o.Spin = None,
-    window: o.Window = None,
-    charge_parity: o.ChargeParity = None,
-    closed: o.Closed = False,
-    basis_size: o.BasisSize = 1.0,
-    model: o.Model = "AL1",
-    seed: o.Seed = 0,
-    out: o.Out = None,
-    as_json: o.Json = False,
-) -> None:
-    """Find the masses and widths of a system's resonances, by complex scaling."""
-    _show(context, _call(mq.resonances, context, " ".join(quarks)))
-
-
-@app.command()
-def models(context: typer.Context, model: o.ShownModel = None, as_json: o.Json = False) -> None:
     """List the built-in quark models, or print one as TOML."""
-    with _errors(context):
+    with _errors(as_json):
         if model is None or as_json:
-            _show(context, mq.models() if model is None else mq.load_model(model))
+            _show(list(map(mq.load_model, BUILT_IN)) if model is None else mq.load_model(model), as_json)
         else:
-            typer.echo(model_text(model), nl=False)
+            text = model_text(model)
+            with printing():
+                typer.echo(text.encode(), nl=False)  # TOML is UTF-8, whatever the terminal's encoding.
+
+
+def _terminate(number: int, frame: object) -> None:
+    raise Terminated
 
 
 def main() -> None:
     process.configure()
     process.collect_garbage_rarely()
-    app()
+    prepare_streams()
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        app()
+    except OSError as error:  # Typer's own help, on a full disk; or a file that no command expects to fail.
+        say(f"Error: {error.strerror or error}" + f" ({error.filename})" * bool(error.filename) + ".")
+        discard(sys.stdout)
+        sys.exit(1)

@@ -11,7 +11,8 @@ lazy from rich.console import Console
 lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 lazy from rich.text import Text
 
-from multiquark.workflows.options import Listener, ScanListener, ScanUpdate, Update
+from multiquark.cli.streams import say
+from multiquark.progress import Listener, ScanListener, ScanUpdate, Update
 
 LOG_INTERVAL, SCAN_LOG_INTERVAL = 2.0, 10.0
 """Seconds between lines, where stderr is not a terminal."""
@@ -69,6 +70,6 @@ def _log(text: Callable[[Any], str], interval: float, at_once: bool = False) -> 
         nonlocal last
         if time.monotonic() >= last + interval:
             last = time.monotonic()
-            print(text(update), file=sys.stderr)
+            say(text(update))
 
     return log

@@ -1,6 +1,10 @@
 """Potentials: radial forms, and the quark models built from them."""
 
-from multiquark.models.loading import BUILT_IN, ModelSource, load_model, model_text
+import sys
+from types import ModuleType
+
+from multiquark.models.built_in import BUILT_IN
+from multiquark.models.loading import ModelSource, load_model, model_text
 from multiquark.models.model import Model
 from multiquark.models.radial import Cored, Exponential, Gaussian, Power, Radial, Table
 from multiquark.models.terms import FunctionTerm, PairTerm
@@ -20,3 +24,14 @@ __all__ = [
     "load_model",
     "model_text",
 ]
+
+
+class _Command(ModuleType):
+    """`multiquark.models` names both this package and the function of the `models` command."""
+
+    def __call__(self, model: ModelSource | None = None) -> list[Model]:
+        """The built-in models, or only the one named."""
+        return list(map(load_model, BUILT_IN if model is None else [model]))
+
+
+sys.modules[__name__].__class__ = _Command

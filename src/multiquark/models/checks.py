@@ -1,4 +1,4 @@
-"""What a model file may say. Every message starts with the key at fault."""
+"""What a model may say, in a file or in Python. Every message starts with the key at fault."""
 
 import difflib
 import re
@@ -10,9 +10,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
 from multiquark.errors import InputError, one_of
-from multiquark.models.model import Model
 from multiquark.models.terms import REQUIRED, Form, Operator, PairTerm, pair_key
-from multiquark.system import FLAVOURS, LIGHT_NAMES, read_quarks
+from multiquark.symmetry.parsing import read_quarks
+from multiquark.symmetry.quarks import FLAVOURS, LIGHT_NAMES
 
 ANY_FORM = ("form", "operator", "strength", "core", "mass_exponent", "reduced_mass_exponent", "pairs")
 RESERVED_NAMES = ("rest", "kinetic", "trap", "three_body")
@@ -55,12 +55,14 @@ def tidied(table: dict[str, Any], path: str = "") -> dict[str, Any]:
     """With keys and keywords in one spelling, and operators as a list. A true is refused: it would count as 1."""
     tidy: dict[str, Any] = {}
     for typed, value in table.items():
+        if not isinstance(typed, str) or ("Q" in typed and path.endswith(("masses.", "pairs."))):
+            raise InputError(f"{path}{typed} names no one flavour: write c or b for a heavy quark, and q for u or d.")
         key = typed.strip().lower() if path.endswith("pairs.") else re.sub("[- ]", "_", typed.strip().lower())
         if key in tidy:
             raise InputError(f"{path}{key} is given twice: keep one.")
         if value is True or (value is False and path != "terms."):
             raise InputError(f"{path}{key} cannot be {str(value).lower()}: give its value.")
-        if key == "operator" and isinstance(value, str | list):
+        if key == "operator" and isinstance(value, str | list | tuple):
             words = value.replace(",", " ").split() if isinstance(value, str) else value
             value = [str(word).strip().lower().replace("color", "colour") for word in words]
         elif key == "form" and isinstance(value, str):
@@ -69,7 +71,8 @@ def tidied(table: dict[str, Any], path: str = "") -> dict[str, Any]:
     return tidy
 
 
-def checked(table: dict[str, Any]) -> Model:
+def checked(table: dict[str, Any], whole: bool = True) -> dict[str, Any]:
+    """A tidied table, with its values in their proper types. If it is not the `whole` model, it need not confine."""
     try:
         table = _File.model_validate(table).model_dump(exclude_unset=True)
     except ValidationError as error:
@@ -80,24 +83,27 @@ def checked(table: dict[str, Any]) -> Model:
     for name, term in table["terms"].items():
         _check_keys(name, term)
         term["pairs"] = _pair_factors(name, term.get("pairs", {}), table["masses"])
-    model = Model.from_dict(table)
-    for term in model.pair_terms:
+    terms = [PairTerm.from_dict(name, term) for name, term in table["terms"].items()]
+    for term in terms:
         _check_long_distance(term)
-    _check_confinement(model)
-    return model
+    if whole:
+        _check_confinement(terms, table.get("flux_tube", 0.0))
+    return table
 
 
 def _explained(fault: Any) -> str:
     key = ".".join(part for part in fault["loc"] if isinstance(part, str))
     if fault["type"] == "missing":
         return f"{key} is missing: add it" + ("." if "." in key else ', or say extends = "AL1".')
+    if fault["type"] == "model_type":
+        return f"{key} cannot be {str(fault['input']).lower()[:30]}: give it a form and a strength, or leave it out."
     if fault["type"] == "extra_forbidden":
         known = [*_File.model_fields, "extends"] if len(fault["loc"]) == 1 else list(_Term.model_fields)
-        return f"{key} is not a known key: {_suggestion(fault['loc'][-1], known)}."
+        return f"{key} is not a known key: {suggestion(fault['loc'][-1], known)}."
     return f"{key} cannot be {str(fault['input'])[:30]!r}: {fault['msg'].replace('Input', 'it')}."
 
 
-def _suggestion(key: str, known: Iterable[str]) -> str:
+def suggestion(key: str, known: Iterable[str]) -> str:
     return f"use {one_of(difflib.get_close_matches(key, list(known), 1, 0.75) or known)}"
 
 
@@ -167,8 +173,8 @@ def _check_long_distance(term: PairTerm) -> None:
         )
 
 
-def _check_confinement(model: Model) -> None:
-    growing = [term for term in model.pair_terms if term.form == "power" and term.exponent > 0]
+def _check_confinement(terms: list[PairTerm], flux_tube: float) -> None:
+    growing = [term for term in terms if term.form == "power" and term.exponent > 0]
     if not growing:
         raise InputError(
             'terms has none that confines: add one with form = "power", operator = ["colour"], and a positive '
@@ -177,5 +183,5 @@ def _check_confinement(model: Model) -> None:
     steepest = max(growing, key=lambda term: (term.strength != 0, term.exponent))
     if sum(term.strength for term in growing if term.exponent == steepest.exponent) <= 0:
         raise InputError(f"terms.{steepest.name}.strength must be positive, or the potential does not confine.")
-    if model.flux_tube and {(term.exponent, term.core) for term in growing if term.strength} != {(1, 0)}:
+    if flux_tube and {(term.exponent, term.core) for term in growing if term.strength} != {(1, 0)}:
         raise InputError("flux_tube replaces linear confinement, which this model lacks: remove it.")

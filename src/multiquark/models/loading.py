@@ -2,20 +2,15 @@
 
 import os
 import tomllib
-from dataclasses import replace
-from importlib import resources
 from typing import Any
 
 lazy import tomli_w
 
 from multiquark.errors import InputError, one_of
 from multiquark.files import read_user_text, user_path
+from multiquark.models.built_in import BUILT_IN, built_in_table, built_in_text
 from multiquark.models.model import Model
-lazy from multiquark.models.checks import checked, tidied  # Pydantic is slow to import.
-
-BUILT_IN = ("AL1", "AP1", "AL2", "AP2")
-# Wu, Meng and Zhu, arXiv:2506.20555, who give them for AL1.
-VARIANTS = {"three-body": {"three_body": 2.02e-3}, "flux-tube": {"flux_tube": 0.9204}}
+lazy from multiquark.models.checks import checked, suggestion, tidied  # Pydantic is slow to import.
 
 type ModelSource = str | os.PathLike[str] | Model
 
@@ -24,8 +19,8 @@ def load_model(source: ModelSource) -> Model:
     """A built-in model by its name in any letter case, such as `AP1` or `AL1+three-body`, or a TOML file."""
     if isinstance(source, Model):
         return source
-    if model := _built_in(source):
-        return model
+    if table := built_in_table(source):
+        return Model.from_dict(table)
     path = user_path(source)
     if path.suffix.lower() != ".toml" and not os.path.isfile(path):  # noqa: PTH113 (it takes any text)
         raise InputError(f"There is no model {str(source)[:60]!r}: choose {one_of([*BUILT_IN, 'a TOML file'])}.")
@@ -37,10 +32,10 @@ def load_model(source: ModelSource) -> Model:
     try:
         table = tidied(table)
         if (parent := table.pop("extends", None)) is not None:
-            if not (base := _built_in(parent)):
+            if not (base := built_in_table(parent)):
                 raise InputError(f"extends cannot be {parent!r}: choose {one_of(BUILT_IN)}.")
-            table = _extended(replace(base, description="").to_dict(), {"name": path.stem} | table)
-        return checked({"name": path.stem} | table)
+            table = _extended(base | {"description": ""}, {"name": path.stem} | table)
+        return Model.from_dict(checked({"name": path.stem} | table))
     except InputError as error:
         raise InputError(f"In {path}, {error}") from None
 
@@ -48,26 +43,8 @@ def load_model(source: ModelSource) -> Model:
 def model_text(source: ModelSource) -> str:
     """A model as TOML; a built-in one with its comments."""
     if (name := str(source).strip().upper()) in BUILT_IN:
-        return resources.read_text(__package__, f"{name}.toml")
-
+        return built_in_text(name)
     return tomli_w.dumps(load_model(source).to_dict())
-
-
-def _built_in(source: object) -> Model | None:
-    name, *options = (part.strip().lower().replace("_", "-") for part in str(source).split("+"))
-    if name.upper() not in BUILT_IN or str(source).lower().endswith(".toml"):
-        return None
-    table = tomllib.loads(model_text(name))
-    for option in sorted(set(options)):
-        if option not in VARIANTS:
-            raise InputError(f"A model has no option {option[:30]!r}: choose {one_of(VARIANTS)}.")
-        if name != "al1":
-            key = option.replace("-", "_")
-            raise InputError(
-                f"The {option} strength is known for AL1 only: set {key} in a file that extends {name.upper()}."
-            )
-        table |= VARIANTS[option] | {"name": f"{table['name']}+{option}"}
-    return Model.from_dict(table)
 
 
 def _extended(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -77,6 +54,8 @@ def _extended(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
         old = base.get(key)
         if value is False and isinstance(old, dict):
             del merged[key]
+        elif value is False:
+            raise InputError(f"terms.{key} is not a term of the model that it extends: {suggestion(key, base)}.")
         elif isinstance(value, dict) and isinstance(old, dict) and value.get("form") in (None, old.get("form")):
             merged[key] = _extended(old, value)
         elif isinstance(value, dict) and isinstance(old, dict) and "operator" in old:

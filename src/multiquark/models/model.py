@@ -1,26 +1,73 @@
 """A quark model: masses, and a list of terms."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import KW_ONLY, InitVar, dataclass, field
+from functools import cached_property
 from math import prod
 from typing import Any
 lazy import hashlib
 lazy import json
 
+from multiquark.errors import InputError
+from multiquark.models.built_in import built_in_table
 from multiquark.models.terms import FunctionTerm, PairTerm
-from multiquark.system import Quark
+from multiquark.symmetry.quarks import Quark
+lazy from multiquark.models.checks import checked, tidied  # Pydantic is slow to import.
 
 
 @dataclass(frozen=True)
 class Model:
+    """It is checked when it is made, by the rules of a model file."""
+
     name: str
-    masses: dict[str, float]
+    masses: Mapping[str, float]
     terms: tuple[PairTerm | FunctionTerm, ...]
     three_body: float = 0.0
     """C, in the constant −C/(m₁m₂m₃) of a baryon."""
     flux_tube: float = 0.0
     """σ/λ. Unless it is zero, a Y-shaped string replaces a baryon's pairwise linear term."""
     description: str = ""
+    _: KW_ONLY
+    trusted: InitVar[bool] = False
+    """Whether to skip the checks, for a table that has passed them or was stored with a result."""
+    label: str = field(init=False, compare=False)
+    """What results call it. Only a built-in model goes by its bare name; any other has a mark of its content."""
+
+    def __post_init__(self, trusted: bool) -> None:
+        if not trusted:
+            vars(self).update(self._checked_fields())
+        mark = os.urandom(8).hex() if self.has_users_code else self.digest  # No two functions count as the same.
+        published = self._published_table()
+        is_published = published is not None and _digest(published) == mark
+        name = f"{self.name}-modified" if published and not is_published else self.name
+        label = published["name"] if published and is_published else f"{name}#{mark[:8]}"
+        vars(self).update(name=name, label=label, masses=frozendict(self.masses))
+
+    def _checked_fields(self) -> dict[str, Any]:
+        if not all(isinstance(term, PairTerm | FunctionTerm) for term in self.terms):
+            raise InputError(f"A term of {self.name} is neither a PairTerm nor a FunctionTerm: make it one.")
+        if len({str(term.name).lower() for term in self.terms}) < len(self.terms):
+            raise InputError(f"Two terms of {self.name} have one name: give each its own.")
+        plain = [term for term in self.pair_terms if type(term) is PairTerm]
+        tables = {term.name: tidied(term.to_dict(), f"terms.{term.name}.") for term in plain}
+        try:
+            table = checked(tidied(self.to_dict() | {"terms": {}}) | {"terms": tables}, not self.has_users_code)
+        except InputError as error:
+            raise InputError(f"In the model {self.name}, {error}") from None
+        terms = [PairTerm.from_dict(t.name, table["terms"][t.name]) if t.name in tables else t for t in self.terms]
+        return table | {"terms": tuple(terms)}
+
+    def _published_table(self) -> dict[str, Any] | None:
+        """That of the built-in model whose name this one has."""
+        with suppress(InputError):
+            return built_in_table(self.name)
+        return None
+
+    @property
+    def is_built_in(self) -> bool:
+        return "#" not in self.label
 
     @property
     def pair_terms(self) -> list[PairTerm]:
@@ -41,16 +88,12 @@ class Model:
         return not acting and not (self.flux_tube and len(quarks) == 3)
 
     @property
-    def has_long_range_force(self) -> bool:
-        """Whether a power of the distance acts between colour singlets."""
-        return any(
-            t.form in ("power", "coulomb") and t.strength and "colour" not in t.operator for t in self.pair_terms
-        )
-
-    @property
     def string_tension(self) -> float:
         """λ, of the linear term."""
         return sum(term.strength for term in self.pair_terms if (term.form, term.exponent) == ("power", 1))
+
+    def rest_mass(self, quarks: Sequence[Quark]) -> float:
+        return sum(self.masses[quark.flavour] for quark in quarks)
 
     def three_body_shift(self, quarks: Sequence[Quark]) -> float:
         return -self.three_body / prod(self.masses[quark.flavour] for quark in quarks) if len(quarks) == 3 else 0.0
@@ -63,12 +106,17 @@ class Model:
 
     @classmethod
     def from_dict(cls, table: dict[str, Any]) -> Model:
+        """From a table that is known to be sound."""
         terms = tuple(PairTerm.from_dict(name, term) for name, term in table["terms"].items())
-        return cls(terms=terms, **{key: value for key, value in table.items() if key != "terms"})
+        return cls(terms=terms, trusted=True, **{key: value for key, value in table.items() if key != "terms"})
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """A hash of the physics in `to_dict`, whatever the model is called."""
-        physics = {key: value for key, value in self.to_dict().items() if key not in ("name", "description")}
-        text = json.dumps(json.loads(json.dumps(physics, default=float), parse_int=float), sort_keys=True)  # 1 is 1.0.
-        return hashlib.sha256(text.encode()).hexdigest()[:20]
+        return _digest(self.to_dict())
+
+
+def _digest(table: dict[str, Any]) -> str:
+    physics = {key: value for key, value in table.items() if key not in ("name", "description")}
+    text = json.dumps(json.loads(json.dumps(physics, default=float), parse_int=float), sort_keys=True)  # 1 is 1.0.
+    return hashlib.sha256(text.encode()).hexdigest()[:20]

@@ -1,14 +1,14 @@
 """The terms of a quark model. They know no solver."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from math import pi
 from typing import Any, Literal
 
 lazy import numpy as np  # Importing the package loads no NumPy.
 
 from multiquark.models.radial import Cored, Exponential, Gaussian, Plain, Power, Radial, Table, smeared_delta
-from multiquark.system import Quark, canonical, content_name
+from multiquark.symmetry.quarks import Quark, canonical, content_name
 
 type Form = Literal["power", "coulomb", "gaussian", "yukawa", "exponential", "table", "hyperfine"]
 type Operator = Literal["colour", "spin", "isospin"]
@@ -37,20 +37,21 @@ class PairTerm:
     core: float = 0.0
     mass_exponent: float = 0.0
     reduced_mass_exponent: float = 0.0
-    pairs: dict[str, float] = field(default_factory=dict)
+    pairs: Mapping[str, float] = frozendict()
     r: tuple[float, ...] = ()
     values: tuple[float, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        needed, default = ("form", *REQUIRED[self.form]), PairTerm(self.name, self.form)
-        return {key: value for key, value in asdict(self).items() if key in needed or value != getattr(default, key)}
+        needed, default = ("form", *REQUIRED.get(self.form, ())), PairTerm(self.name, self.form)
+        table = {key: _plain(getattr(self, key)) for key in vars(default)}
+        return {key: value for key, value in table.items() if key in needed or value != getattr(default, key)}
 
     @classmethod
     def from_dict(cls, name: str, table: dict[str, Any]) -> PairTerm:
-        sequences: dict[str, Any] = {key: tuple(value) for key, value in table.items() if isinstance(value, list)}
-        return cls(name, **table | sequences)
+        frozen: dict[str, Any] = {key: _plain(value) for key, value in table.items()}
+        return cls(name, **frozen | {"pairs": frozendict(table.get("pairs", {}))})
 
-    def radial(self, a: Quark, b: Quark, masses: dict[str, float]) -> Radial:
+    def radial(self, a: Quark, b: Quark, masses: Mapping[str, float]) -> Radial:
         product = masses[a.flavour] * masses[b.flavour]
         reduced = product / (masses[a.flavour] + masses[b.flavour])
         scale = self._pair_factor(a, b) * product**self.mass_exponent * reduced**self.reduced_mass_exponent
@@ -73,6 +74,12 @@ class PairTerm:
     def _pair_factor(self, a: Quark, b: Quark) -> float:
         keys = (pair_key(a, b), pair_key(Quark(a.flavour), Quark(b.flavour)), "other")
         return next((self.pairs[key] for key in keys if key in self.pairs), 1.0)
+
+
+def _plain(value: Any) -> Any:
+    """A list or an array as a tuple, and any mapping as a dict."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return dict(value) if isinstance(value, Mapping) else tuple(value) if isinstance(value, list) else value
 
 
 def pair_key(a: Quark, b: Quark) -> str:

@@ -8,12 +8,16 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from multiquark.plots import landscape
-from multiquark.plots.convergence import convergence
-from multiquark.plots.plane import plane
-from multiquark.workflows.results import POLE_HEADINGS, Failure, Resonances, with_error
-from multiquark.workflows.run import Run, table_row
-from multiquark.workflows.state import State
+from multiquark.views import landscape
+from multiquark.views.convergence import convergence
+from multiquark.views.plane import plane
+from multiquark.records.base import with_error
+from multiquark.records.poles import POLE_HEADINGS
+from multiquark.results.resonances import Resonances
+from multiquark.results.state import Failure
+from multiquark.views.text import predictions, radii
+from multiquark.results.run import Run, table_row
+from multiquark.results.state import State
 
 
 def render(run: Run, files: Sequence[str]) -> str:
@@ -26,7 +30,7 @@ def render(run: Run, files: Sequence[str]) -> str:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates.get_template("index.html").render(
-        rows=list(map(table_row, run)),
+        rows=[table_row(result) | {"isospin": result.isospin, "spin": result.spin} for result in run],
         missing=run.missing,
         counts=sorted(Counter(result.outcome for result in run).items()),
         settings=list(dict.fromkeys(f"{r.model}, {r.method}, precision {r.precision_mev:g} MeV" for r in run)),
@@ -60,17 +64,16 @@ def _details(result: State | Failure) -> dict[str, Any]:
     for name, state in (("binding", result), ("by the network", result.confirmation)):
         if state and state.binding_mev is not None and result.verdict == "bound":
             facts.append((name, f"{with_error(state.binding_mev, state.error_mev)} MeV"))
-    if result.predicted_mass_mev:
-        facts.append(("predicted mass", f"{result.predicted_mass_mev:.1f} MeV, from the measured threshold"))
+    facts += [*predictions(result), *(("note", note) for note in result.notes)]
     if result.radii_fm:
-        facts.append(("radii, fm", ", ".join(f"{pair} {radius:.2f}" for pair, radius in result.radii_fm.items())))
+        facts.append(("radii, fm", radii(result)))
     curves = [convergence(state) for state in (result.confirmation, result) if state]
     distributions = result.pair_distributions() if result.radii_fm else {}
     return {
         "title": result.label,
         "facts": facts,
         "thresholds": [
-            (" ".join(t.hadrons), t.wave, f"{t.mass_mev:.2f}", f"{t.mass_mev - result.mass_mev:.2f}")
+            (t.name, t.wave, f"{t.mass_mev:.2f}", f"{t.mass_mev - result.mass_mev:.2f}")
             for t in result.thresholds
         ],
         "decays": [

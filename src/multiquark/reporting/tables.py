@@ -9,17 +9,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from multiquark.errors import MultiquarkError
-from multiquark.physics.hadrons import all_hadrons
-from multiquark.plots import latex
-from multiquark.workflows.hadron import hadron_state
-from multiquark.workflows.options import Listener
-from multiquark.workflows.results import Resonances, Threshold, with_error
-from multiquark.workflows.run import Run, table_row
-from multiquark.workflows.state import HadronState, State
+from multiquark.symmetry.hadron import all_hadrons
+from multiquark.views import latex
+from multiquark.results.summary import hadron_state
+from multiquark.progress import Listener
+from multiquark.records.base import Threshold, with_error
+from multiquark.results.resonances import Resonances
+from multiquark.problem import Problem
+from multiquark.results.run import LABELS, Run, label_cells, table_row
+from multiquark.results.state import HadronState, State
 
 type Row = dict[str, Any]
 NETWORK = ("network_binding_mev", "network_error_mev")
-POLE_LABELS = ("system", "isospin", "spin", "model")
 
 
 @dataclass
@@ -32,13 +33,11 @@ class Table:
     rows: list[tuple[State, Row, list[str]]] = field(default_factory=list)
 
     def csv(self) -> bytes:
-        labels = ("system", "isospin", "spin", "orbital", "model")
-        rows = [{label: getattr(state, label) for label in labels} | row for state, row, _ in self.rows]
-        return as_csv(rows, [*labels, *self.columns])
+        return as_csv([label_cells(state) | row for state, row, _ in self.rows], [*LABELS, *self.columns])
 
     def tex(self, models: Sequence[str]) -> bytes:
         several = len(models) > 1
-        headings = ({"Model": "l"} if several else {}) | {"System": "l", "$I(S^P)$": "l"} | self.headings
+        headings = ({"Model": "l"} if several else {}) | {"Sector": "l", "$I(S^P)$": "l"} | self.headings
         rows = [[latex.text(state.model)] * several + _identity(state) + cells for state, _, cells in self.rows]
         caption = f"{self.caption}, in {latex.text(', '.join(models))}. Masses are in MeV."
         return latex.document(caption, "".join(headings.values()), list(headings), rows).encode()
@@ -46,16 +45,16 @@ class Table:
 
 def files(run: Run, listener: Listener | None) -> dict[str, bytes]:
     models = {state.model: state.problem.model for state in run.states}
-    flavours = {quark.flavour for state in run.states for quark in state.problem.system.quarks}
+    flavours = {quark.flavour for state in run.states for quark in state.problem.sector.quarks}
     hadrons = []
     for model in models.values():
         for hadron in all_hadrons(flavours & set(model.masses)):
             with suppress(MultiquarkError):  # The systems that need it have failed already, and say why.
-                hadrons.append(hadron_state(hadron, model, listener))
+                hadrons.append(hadron_state(hadron, Problem(hadron.sector, model, listener)))
     tables = {"table2": _bound_states(run), "table3": _hadrons(hadrons), "table4": _thresholds(run)}
     written = {"landscape.csv": as_csv(list(map(table_row, run)))} if run else {}
     if run.resonances:
-        written["resonances.csv"] = as_csv([*_pole_rows(result) for result in run.resonances], POLE_LABELS)
+        written["resonances.csv"] = as_csv([*_pole_rows(result) for result in run.resonances], LABELS)
     for name, table in tables.items() if run else ():
         written |= {f"{name}.csv": table.csv(), f"{name}.tex": table.tex(list(models))}
     return written
@@ -80,9 +79,9 @@ def _cell(value: object) -> object:
 
 def _pole_rows(result: Resonances) -> list[Row]:
     return [
-        {label: getattr(result, label) for label in POLE_LABELS}
+        label_cells(result)
         | {name: value for name, value in pole.to_dict().items() if name != "track_mev"}
-        | {"threshold": " ".join(pole.threshold.hadrons) if pole.threshold else None}
+        | {"threshold": pole.threshold.name if pole.threshold else None}
         | {"weights": "; ".join(f"{name}={weight:.3f}" for name, weight in pole.weights.items())}
         for pole in result.everything
     ]
@@ -90,15 +89,16 @@ def _pole_rows(result: Resonances) -> list[Row]:
 
 def _identity(state: State) -> list[str]:
     orbital = f", $L={state.orbital}$" if state.orbital else ""
-    return [f"${latex.quarks(state.system)}$", f"${state.isospin}({state.spin}^{{{state.parity}}})${orbital}"]
+    signs = state.parity + (state.charge_parity or "")
+    return [f"${latex.quarks(state.system)}$", f"${state.isospin}({state.spin}^{{{signs}}})${orbital}"]
 
 
 def _channel(threshold: Threshold) -> Row:
-    return {"threshold": " ".join(threshold.hadrons), "threshold_mev": threshold.mass_mev, "wave": threshold.wave}
+    return {"threshold": threshold.name, "threshold_mev": threshold.mass_mev, "wave": threshold.wave}
 
 
 def _measured(value: float | None, error: float | None) -> str:
-    return "" if value is None or error is None else "$" + with_error(value, error).replace("±", r"\pm") + "$"
+    return "" if value is None or error is None else re.sub(r"^(\S+) ± (\S+)$", r"$\1 \\pm \2$", with_error(value, error))
 
 
 def _bound_states(run: Run) -> Table:
@@ -116,7 +116,8 @@ def _bound_states(run: Run) -> Table:
         row = _channel(state.threshold) | {key: summary[key] for key in (*columns[3:], *NETWORK, "predicted_mass_mev")}
         row |= {f"colour_{name.replace(' x ', '')}_pct": percent for name, percent in percents.items()}
         row["radii_fm"] = "; ".join(f"{pair}={radius:.3f}" for pair, radius in state.radii_fm.items())
-        row["decays"] = "; ".join(map(str, state.decays or []))
+        row["radii_error_fm"] = "; ".join(f"{pair}={error:.3f}" for pair, error in (state.radii_error_fm or {}).items())
+        row |= {name: "; ".join(map(str, getattr(state, name) or [])) for name in ("decays", "predicted_decays")}
         cells = [
             latex.hadrons(state.threshold.hadrons),
             _measured(state.binding_mev, state.error_mev),

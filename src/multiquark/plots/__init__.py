@@ -1,1 +1,0 @@
-"""Pictures of results. They read a result's fields, and import its class only as a type."""

@@ -1,0 +1,1 @@
+"""What users ask for, checked. Nothing here loads NumPy until it solves, so bad input is refused at once."""

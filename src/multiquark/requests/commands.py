@@ -1,0 +1,241 @@
+"""The options of each command. The Python functions and the command line are both made from these."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, MISSING, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+lazy from pydantic_core import core_schema
+
+from multiquark.errors import InputError, one_of
+from multiquark.models import Model, ModelSource, load_model
+from multiquark.progress import Listener, ScanListener
+from multiquark.requests.methods import BOX_FM, METHODS, RECIPES, STARTS, Method
+from multiquark.requests.options import Option, Options, choice, flag, number, validated
+from multiquark.requests.targets import Filter, Target, check_solvable, select
+from multiquark.symmetry.parsing import QuantumNumber, parse_sector, read_orbital, read_sign, with_charge_parity
+from multiquark.symmetry.sector import Sector
+from multiquark.units import MEV
+
+MAX_STATES, MAX_RESONANT = 6, 5
+
+type Folder = str | os.PathLike[str]
+
+
+def _read_folder(typed: object) -> object:
+    if typed is False:
+        return None
+    if not (isinstance(typed, str | os.PathLike) and str(typed).strip()):
+        raise InputError(f"The folder cannot be {typed!r}: give its name, such as runs/landscape.")
+    return typed
+
+
+def _read_progress(typed: object) -> object:
+    if not (isinstance(typed, bool) or callable(typed)):
+        raise InputError(f"The progress cannot be {typed!r}: give a function, or True to print it.")
+    return print if typed is True else typed or None
+
+
+def _read_start(typed: object) -> object:
+    return word if (word := str(typed).strip().lower()) in STARTS else _read_folder(typed) or STARTS[0]
+
+
+def _read_time(typed: object) -> object:
+    return validated(typed, core_schema.float_schema(gt=0), "time limit", "give a positive number of seconds")
+
+
+def _read_window(typed: object) -> object:
+    remedy, mass = "give two masses in MeV, the lower one first", core_schema.float_schema(ge=0, allow_inf_nan=False)
+    low, high = validated(typed, core_schema.tuple_schema([mass, mass]), "window", remedy)
+    if low >= high:
+        raise InputError(f"The window cannot be {typed!r}: {remedy}.")
+    return low, high
+
+
+def _read_scheduler(typed: object) -> object:
+    if isinstance(typed, str):
+        address = re.fullmatch(r"(?:(?:tcp|tls|wss?|ucxx?)://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})", typed)
+        if not address or int(address[1]) >= 2**16:
+            raise InputError(f"The scheduler's address cannot be {typed[:80]!r}: write it as tcp://HOST:PORT.")
+    return typed
+
+
+ISOSPIN = Option(None, "The total isospin, as 1/2 or 0.5.", "I", flags=["-I"])
+SPIN = Option(None, "The total quark spin, as 5/2 or 2.5.", "S", flags=["-S"])
+METHOD = choice(
+    "vmc", "vmc (the network), gaussian, auto (Gaussians, confirmed by vmc) or collocation.", "method", METHODS, stored_as="method"
+)
+SEED = number(0, "One seed on one machine gives one result", "seed", 0, stored_as="seed")
+OUT = Option(None, "Keep the results there; the same command again resumes.", "DIR", _read_folder)
+PROGRESS = Option(None, read=_read_progress)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HadronsRequest(Options):
+    """What every calculation takes."""
+
+    model: ModelSource = Option("AL1", "AL1, AP1, AL2, AP2, AL1+three-body, AL1+flux-tube, or a TOML file.", "NAME_OR_FILE").field()
+    charge_parity: str | int | None = Option(
+        None, "+ or -, for what is its own antiparticle.  [default: both]", "SIGN", read_sign, flags=["-C"]
+    ).field()
+    progress: Listener | None = PROGRESS.field()
+
+    @cached_property
+    def potential(self) -> Model:
+        return load_model(self.model)
+
+    @property
+    def sign(self) -> str | None:
+        """The charge parity."""
+        return None if self.charge_parity is None else str(self.charge_parity)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Orbital(Options):
+    orbital: int | str = Option(0, "0, 1 or 2, with natural parity.", "L", read_orbital, flags=["-L"]).field()
+
+
+@dataclass(frozen=True)
+class _OneSystem(HadronsRequest):
+    system: str = Option(MISSING, "Quarks q, s, c, b; ~ makes an antiquark: bbqqb~.", "SYSTEM", is_argument=True).field()
+    isospin: QuantumNumber | None = ISOSPIN.field()
+    spin: QuantumNumber | None = SPIN.field()
+
+    @cached_property
+    def sector(self) -> Sector:
+        sector = parse_sector(self.system, self.isospin, self.spin, self.potential.masses)
+        return with_charge_parity(replace(sector, orbital=getattr(self, "orbital", 0)), self.sign)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Numerics(Options):
+    method: str = METHOD.field()
+    precision: float = number(
+        0.1, "Run until the error and the remaining gain are below this", "precision", 1e-4, unit=" MeV", stored_as="precision_mev"
+    ).field()
+    seed: int = SEED.field()
+    max_time: float | None = Option(None, "Stop each system there, converged or not.", "SECONDS", _read_time, float).field()
+    device: str | None = choice(
+        None, "For the network: cpu or gpu.  [default: a GPU if found]", "device", ("cpu", "gpu"), {"cuda": "gpu"}
+    ).field()
+
+    @property
+    def solving(self) -> Method:
+        return METHODS[self.method](self.device)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Numerics):
+    """How `solve` and `scan` treat a system."""
+
+    states: int = number(1, "So many of the lowest levels", "number of states", 1, MAX_STATES, stored_as="states").field()
+    recipe: str = choice("fast", "For vmc: fast, or paper.", "recipe", RECIPES, stored_as="recipe").field()
+    start: Folder = Option("random", "For vmc: random, packet, gaussian, or a saved run.", "NAME_OR_RUN", _read_start).field()
+    samples: int | None = number(
+        None, "The walkers of vmc, or the points of collocation", "number of samples", 32, 16384, stored_as="samples"
+    ).field()
+    box: float | None = number(None, f"For collocation: the largest distance, by default {BOX_FM:g}", "box", 0.3, 20, " fm").field()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        asked = {name for name, default, _ in Settings.declared() if getattr(self, name) != default}
+        for name in sorted(asked - METHODS[self.method].options - ({"device"} if self.device == "cpu" else set())):
+            if takers := [method for method, kind in METHODS.items() if name in kind.options]:
+                raise InputError(f"The {name} option has no meaning for {self.method}: it needs the method {one_of(takers)}.")
+
+    @property
+    def solving(self) -> Method:
+        kind = RECIPES[self.recipe] if "recipe" in METHODS[self.method].options else METHODS[self.method]
+        return kind(self.device, self.samples, str(self.start) if self.start in STARTS else "run", self.box or BOX_FM)
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"start": self.solving.start, "box_fm": self.solving.box_fm}
+
+    def check(self, sector: Sector, model: Model) -> None:
+        check_solvable(sector)
+        self.solving.check(sector, model, self.states)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolveRequest(Settings, _Orbital, _OneSystem):
+    out: Folder | None = OUT.field()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanRequest(Settings, _Orbital, HadronsRequest):
+    targets: Sequence[Target] = Option(
+        MISSING,
+        "pentaquarks, tetraquarks, dibaryons, patterns such as 'QQq~q~' (Q is c or b), or CSV files.",
+        "WHAT...",
+        is_argument=True,
+    ).field()
+    isospin: Filter = replace(ISOSPIN, help="Only this isospin; may be repeated.", typed_as=list[str]).field()
+    spin: Filter = replace(SPIN, help="Only this spin; may be repeated.", typed_as=list[str]).field()
+    method: str = METHOD.field("auto")
+    release: bool = flag("Also bring each unbound system's energy down to its threshold.", "release").field()
+    out: Folder | None = OUT.field()
+    workers: int | None = number(None, "Local workers, by default one for each core", "number of workers", 1, 512).field()
+    scheduler: Any = Option(None, "Use an existing Dask cluster: tcp://HOST:PORT.", "ADDRESS", _read_scheduler).field()
+    progress: ScanListener | None = PROGRESS.field()  # type: ignore[assignment]
+
+    @cached_property
+    def sectors(self) -> list[Sector]:
+        if self.workers and self.scheduler:
+            raise InputError("An existing scheduler has its own workers: give workers or a scheduler, not both.")
+        return select(self.targets, self.potential, self.isospin, self.spin, int(self.orbital), self.sign)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ThresholdsRequest(_Orbital, _OneSystem):
+    up_to: float | None = number(None, "List them up to this mass, and not the last of the low hadrons", "mass", 0.0, unit=" MeV").field()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScatterRequest(Numerics, _Orbital, _OneSystem):
+    method: str = METHOD.field("gaussian")
+
+    def check(self) -> None:
+        if self.sector.is_hadron:
+            raise InputError(f"{self.sector.name} is a single hadron: scattering needs four quarks or more.")
+        if not self.solving.has_trap:
+            raise InputError(f"Scattering needs levels in a trap, which {self.method} does not give: use gaussian or vmc.")
+        Settings(**vars(self.only(Numerics))).check(self.sector, self.potential)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResonancesRequest(_OneSystem):
+    window: Sequence[float] | None = Option(
+        None, "In MeV.  [default: the ground-state thresholds]", "LOW HIGH", _read_window, tuple[float, float], stored_as="window_mev"
+    ).field()
+    closed: bool = flag("Give the levels with the open channels left out.", "closed option", stored_as="closed").field()
+    basis_size: float = number(1.0, "On every part of the bases", "basis size", 0.5, 2, stored_as="basis_size").field()
+    seed: int = SEED.field()
+    out: Folder | None = OUT.field()
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"charge_parity": self.sign}
+
+    def __str__(self) -> str:
+        window = " from {:g} to {:g} MeV".format(*self.window) if self.window else ""
+        return ("closed-channel levels" if self.closed else "poles") + window + f" with C = {self.sign}" * bool(self.sign)
+
+    def check(self) -> None:
+        sector, model = self.sector, self.potential
+        if len(sector.quarks) > MAX_RESONANT:
+            raise InputError(f"Resonances are found for up to {MAX_RESONANT} quarks: use solve for {sector.name}.")
+        if not model.is_pairwise(sector.quarks) or (model.three_body and len(sector.quarks) % 2):
+            raise InputError(f"Complex scaling needs pair potentials, and {model.name} has more: choose another model.")
+        if tables := [term.name for term in model.pair_terms if term.form == "table"]:
+            raise InputError(f"The term {tables[0]} is a table, which cannot be rotated: give it an analytic form.")
+        if self.window and self.window[1] < model.rest_mass(sector.quarks) / MEV / 20:
+            raise InputError(f"The window ends at {self.window[1]:g} MeV, far under {sector.name}: give it in MeV.")
+
+
+@dataclass(frozen=True)
+class ReportRequest(Options):
+    run: Folder = Option(MISSING, "The folder that --out named in solve or scan.", "RUN", is_argument=True).field()
+    _: KW_ONLY
+    out: Folder | None = replace(OUT, help="Write there, and not into the run's folder.").field()
+    progress: Listener | None = PROGRESS.field()

@@ -1,0 +1,175 @@
+"""The methods: what each can do, its solver, and its way to a verdict. Only the solver in use is imported."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar
+
+from multiquark.errors import InputError
+from multiquark.models import Model
+from multiquark.symmetry.sector import Sector
+from multiquark.units import HBAR_C, MEV
+lazy from multiquark.analysis import policy
+lazy from multiquark.analysis.evidence import Finding, Question
+lazy from multiquark.hamiltonian import Hamiltonian
+lazy from multiquark.solution import Goal, Solution, Solver, Start, Trial
+lazy from multiquark.solvers import gaussian, neural
+lazy from multiquark.solvers.neural.devices import find_devices
+lazy from multiquark.solvers.packet import WavePacket
+lazy from multiquark.solvers.papers.collocation import CollocationSolver
+lazy from multiquark.solvers.papers.landscape import PAPER_RECIPE, PaperSolver
+
+STARTS = ("random", "packet", "gaussian")
+BOX_FM = 4.0
+GUIDE_PRECISION = 0.3 * MEV
+"""A fit to a guide keeps less accuracy than this."""
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    name: ClassVar[str]
+    recipe: ClassVar[str | None] = None
+    options: ClassVar[frozenset[str]] = frozenset()
+    """Those that it takes, of the options that not every method does."""
+    has_trap: ClassVar[bool] = True
+    uses_network: ClassVar[bool] = True
+    """For a system with pair terms only."""
+    releases: ClassVar[bool] = True
+    """Whether `solve` also brings an unbound system's energy down to its threshold."""
+
+    device: str | None = None
+    samples: int | None = None
+    start: str = STARTS[0]
+    """One of STARTS, or `run` for a saved one."""
+    box_fm: float = BOX_FM
+
+    @abstractmethod
+    def solver(self, hamiltonian: Hamiltonian, saved: Trial | None = None) -> Solver:
+        """`saved` is the wave function that the start `run` names."""
+
+    def policy(self, question: Question, release: bool, start: Start | None) -> policy.Policy[Finding]:
+        if not self.has_trap:
+            return policy.free_only(question, start)
+        if start or (release and not self.can_separate):
+            return policy.free_first(question, start)
+        return policy.brief_free_first(question) if release else policy.trap_first(question)
+
+    @property
+    def can_separate(self) -> bool:
+        return False
+
+    def separated(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
+        """An unbound system's level, built from its hadrons; none where that fails."""
+        return []
+
+    def confirmation(self, hamiltonian: Hamiltonian) -> Method | None:
+        """The method that solves a bound state once more."""
+        return None
+
+    def check(self, sector: Sector, model: Model, levels: int) -> None:
+        """Refuse what this method cannot do."""
+        if model.flux_tube and not sector.is_hadron:
+            raise InputError(f"The flux tube is defined for baryons only: solve {sector.name} in a model without it.")
+
+    def check_device(self) -> None:
+        """Refuse a device that this machine lacks, before anything is solved."""
+        if self.device == "gpu":
+            find_devices(self.device)
+
+
+class Gaussians(Method):
+    name = "gaussian"
+    uses_network = False
+
+    def solver(self, hamiltonian: Hamiltonian, saved: Trial | None = None) -> Solver:
+        return gaussian.GaussianSolver()
+
+    @property
+    def can_separate(self) -> bool:
+        return True
+
+    def separated(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
+        return [level] if (level := gaussian.separated_level(hamiltonian, goal)) else []
+
+    def check(self, sector: Sector, model: Model, levels: int) -> None:
+        super().check(sector, model, levels)
+        if not model.is_pairwise(sector.quarks):
+            raise InputError(f"The Gaussian solver needs pair potentials, and {model.name} has more: use the method vmc.")
+
+
+class Network(Method):
+    name = "vmc"
+    recipe: ClassVar[str] = "fast"
+    options = frozenset({"recipe", "start", "samples", "device"})
+
+    def solver(self, hamiltonian: Hamiltonian, saved: Trial | None = None) -> Solver:
+        return neural.NeuralSolver(self._recipe(neural.Recipe()), partial(self._guide, hamiltonian, saved))
+
+    @property
+    def can_separate(self) -> bool:
+        return self.start == "random"
+
+    def separated(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
+        return [level] if (level := neural.separated_level(self._recipe(neural.Recipe()), hamiltonian, goal)) else []
+
+    def _recipe(self, usual: neural.Recipe) -> neural.Recipe:
+        return replace(usual, walkers=self.samples or usual.walkers, device=self.device)
+
+    def _guide(self, own: Hamiltonian, saved: Trial | None, hamiltonian: Hamiltonian, goal: Goal) -> Trial | None:
+        """What a new network is first fitted to."""
+        if self.start == "packet":
+            return WavePacket(hamiltonian)
+        if self.start == "gaussian":  # Of the pair terms alone.
+            rough = replace(goal, precision=GUIDE_PRECISION, levels=1)
+            return gaussian.GaussianSolver()(replace(hamiltonian, fields=()), rough)[0].wave_function
+        return saved if hamiltonian is own else None  # A trap or a rival threshold needs a start of its own.
+
+
+class PaperNetwork(Network):
+    recipe = "paper"
+    has_trap = False
+
+    def solver(self, hamiltonian: Hamiltonian, saved: Trial | None = None) -> Solver:
+        return PaperSolver(self._recipe(PAPER_RECIPE), partial(self._guide, hamiltonian, saved))
+
+    def check(self, sector: Sector, model: Model, levels: int) -> None:
+        super().check(sector, model, levels)
+        if levels > 1:
+            raise InputError("The paper's recipe finds the ground state only: use the fast recipe for more states.")
+        if sector.orbital > 1:
+            raise InputError("The paper's network fixes the parity but not L, so it takes L = 0 or 1.")
+
+
+class Auto(Method):
+    """Gaussians wherever they can, and the network to confirm what they bind."""
+
+    name = "auto"
+    options = frozenset({"device"})
+    uses_network = releases = False
+
+    def solver(self, hamiltonian: Hamiltonian, saved: Trial | None = None) -> Solver:
+        return (Network if hamiltonian.fields else Gaussians)(self.device).solver(hamiltonian)
+
+    def policy(self, question: Question, release: bool, start: Start | None) -> policy.Policy[Finding]:
+        return policy.sharpened(question, super().policy(question, release, start))
+
+    def confirmation(self, hamiltonian: Hamiltonian) -> Method | None:
+        return None if hamiltonian.fields else Network(self.device)
+
+
+class Collocation(Method):
+    name = "collocation"
+    options = frozenset({"samples", "box", "device"})
+    has_trap = False
+
+    def solver(self, hamiltonian: Hamiltonian, saved: Trial | None = None) -> Solver:
+        return CollocationSolver(self.box_fm / HBAR_C, self.samples, self.device)
+
+    def check(self, sector: Sector, model: Model, levels: int) -> None:
+        super().check(sector, model, levels)
+        if sector.orbital:
+            raise InputError("Collocation takes L = 0 only: use vmc or gaussian.")
+
+
+METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (Network, Gaussians, Auto, Collocation)}
+RECIPES: dict[str, type[Method]] = {kind.recipe: kind for kind in (Network, PaperNetwork)}

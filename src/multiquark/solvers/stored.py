@@ -1,0 +1,38 @@
+"""A wave function from its arrays. Its solver is imported only when it is first evaluated."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from multiquark.hamiltonian import quark_hamiltonian
+from multiquark.models import Model
+from multiquark.solution import Amplitudes, Arrays, WaveFunction
+from multiquark.symmetry.sector import Sector
+lazy from multiquark.solvers.gaussian import GaussianState
+lazy from multiquark.solvers.neural import NeuralState
+
+
+@dataclass(frozen=True, eq=False)
+class StoredWaveFunction:
+    stored: Arrays
+    sector: Sector
+    model: Model
+    trap: float = 0.0
+    device: str | None = None
+
+    def __call__(self, x: np.ndarray) -> Amplitudes:
+        return self.restored(x)
+
+    def arrays(self) -> Arrays:
+        return self.stored
+
+    @cached_property
+    def restored(self) -> WaveFunction:
+        """As its solver's own type, from which that solver can go on."""
+        if str(self.stored["kind"]) == "gaussian":
+            return GaussianState.restore(quark_hamiltonian(self.sector, self.model).trapped(self.trap), self.stored)
+        return NeuralState.restore(self.stored)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.stored, self.sector, self.model, self.trap, self.device)

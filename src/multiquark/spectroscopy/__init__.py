@@ -1,0 +1,1 @@
+"""A model's hadrons: their solved levels, measured masses, thresholds and decays."""
