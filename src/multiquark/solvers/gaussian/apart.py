@@ -4,7 +4,6 @@ That is an unbound system's ground level. A freely grown basis needs hundreds of
 """
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Channel, Goal, Progress, Solution, Status
@@ -13,6 +12,7 @@ from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import contracted, families
 from multiquark.solvers.gaussian.state import GaussianState
 from multiquark.solvers.packet import drift_energy
+from multiquark.threads import one_blas_thread
 
 SIZES = Sizes(8, 28), Sizes(11, 56)
 
@@ -24,7 +24,7 @@ def drawn_apart(hamiltonian: Hamiltonian, goal: Goal) -> Solution | None:
     if h.orbital or len(split.clusters) != 2 or len(h.masses) > 5:
         return None
     channel = Channel(split, tuple(map(split.excited.count, split.clusters)), (0, 0), split.wave, split.energy)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         for sizes in SIZES:
             basis, mixture = contracted(list(families(Clusters(h), [channel], sizes, np.array([frequency]))))
             energy, norm = mixture[:, 0] @ Integrals(h).within(basis) @ mixture[:, 0]

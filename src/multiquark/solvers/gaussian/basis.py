@@ -16,6 +16,7 @@ from multiquark.models import Gaussian, Power, Radial
 from multiquark.solvers.gaussian import kernel
 from multiquark.solvers.gaussian.expansion import closed_forms
 from multiquark.solvers.gaussian.lanes import WIDTH, tiled
+from multiquark.threads import usable
 
 ELEMENTS_PER_THREAD = 5000
 """Fewer would not repay a thread's start."""
@@ -140,7 +141,7 @@ class Integrals:
 
 def _share(work: Callable[[slice], None], costs: Int[np.ndarray, " bras"]) -> None:
     """Divide the bras among the cores, if that pays. Each is computed alone, so no result depends on their number."""
-    threads = min(numba.config.NUMBA_NUM_THREADS, int(costs.sum()) // ELEMENTS_PER_THREAD)  # type: ignore[attr-defined]
+    threads = usable(min(numba.config.NUMBA_NUM_THREADS, int(costs.sum()) // ELEMENTS_PER_THREAD))  # type: ignore[attr-defined]
     if threads < 2:
         work(slice(None))
         return

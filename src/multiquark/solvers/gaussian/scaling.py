@@ -14,7 +14,6 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian
@@ -28,6 +27,7 @@ from multiquark.solvers.gaussian.rotation import Block, Spectra
 from multiquark.solvers.gaussian.solver import grown
 from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.solvers.packet import Packet, packets
+from multiquark.threads import one_blas_thread
 
 MAX_CHANNELS = 40
 MARGIN, DEPTH, WEAK_TRAP, STRONG_TRAP, DEGENERATE = 0.12, 0.25, 0.02, 0.15, 0.004
@@ -77,7 +77,7 @@ class ComplexScaling:
     """Whether to give the levels with the open channels left out, and rotate nothing."""
 
     def __call__(self, hamiltonian: Hamiltonian, window: tuple[float, float], goal: Goal) -> ScaledSpectra:
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             return Calculation(self, hamiltonian, window, goal).survey()
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian
@@ -15,6 +14,7 @@ from multiquark.solvers.gaussian.refine import refine
 from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.solvers.gaussian.state import GaussianState
 from multiquark.solvers.packet import Packet, packets
+from multiquark.threads import one_blas_thread
 
 HOLDING_TRAP, HOLDING_SIZE = 0.01, 24
 """A basis grows to this size in this trap first. Without one, the clusters can drift apart before they find out
@@ -31,7 +31,7 @@ class GaussianSolver:
         """The lowest levels, each an upper bound on its exact one."""
         if hamiltonian.fields:
             raise InputError(f"The Gaussian solver cannot integrate the term {hamiltonian.fields[0].name}: use vmc.")
-        with threadpool_limits(1, "blas"):  # The matrices are small, and threads only slow them.
+        with one_blas_thread():
             rng, shapes = np.random.default_rng(goal.seed), packets(hamiltonian)
             if start and isinstance(earlier := start.wave_function, GaussianState):
                 same, size = earlier.hamiltonian.trap == hamiltonian.trap, start.history[-1].step
