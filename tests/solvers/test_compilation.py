@@ -33,7 +33,7 @@ print(mq.solve("bc~", spin=1, precision=0.5).mass_mev, "apply_hamiltonian" in tr
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("MULTIQUARK_CACHE", str(tmp_path))
-    return tmp_path / "jax"
+    return tmp_path / "entries"
 
 
 @pytest.fixture
@@ -75,6 +75,33 @@ def test_each_shape_and_type_has_its_own_program(folder, doubled):
         for x in inputs:
             np.testing.assert_array_equal(Program(doubled)(x), 2 * x, strict=True)
     assert doubled.traces == len(inputs)
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"), [("jax_disable_most_optimizations", True), ("jax_optimization_level", "O3")]
+)
+def test_each_setting_of_jax_has_its_own_program(folder, doubled, setting, value):
+    program, usual = Program(doubled), jax.config.values[setting]
+    program(X)
+    jax.config.update(setting, value)
+    try:
+        program(X)
+    finally:
+        jax.config.update(setting, usual)
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_a_program_is_filed_under_the_flags_that_xla_has_read(folder):
+    code = """
+import os, numpy, jax
+from multiquark.solvers.neural.compilation import Program
+jax.jit(lambda x: x + 1)(0)
+os.environ.pop("XLA_FLAGS")
+Program(lambda x: x / 3)(numpy.ones(1, "f4"))
+"""
+    for flags in ("--xla_cpu_enable_fast_math=true", ""):
+        subprocess.run([sys.executable, "-c", code], env=os.environ | {"XLA_FLAGS": flags}, check=True)
+    assert len(list(folder.iterdir())) == 2
 
 
 @pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:900] + bytes(9) + b[909:]])

@@ -18,11 +18,7 @@ import numba
 import numpy as np
 from jaxtyping import Complex, Float, Int
 
-from multiquark.solvers.gaussian.lanes import WIDTH, Lanes, full, power, scratch, sqrt, total, view
-
-
-def _compiled[Function: Callable[..., object]](function: Function) -> Function:
-    return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True)(function))
+from multiquark.solvers.gaussian.lanes import WIDTH, Lanes, compiled, full, power, scratch, sqrt, total, view
 
 
 def _part[Function: Callable[..., object]](function: Function) -> Function:
@@ -92,7 +88,7 @@ def _new_tile(operator: Operator, matrices: int) -> Tile:
     )  # fmt: skip
 
 
-@_compiled
+@compiled
 def elements(
     operator: Operator,
     bras: Bras,
@@ -140,7 +136,7 @@ def elements(
                     slopes.stiffness[i, a, b] = total(t.by_matrix[a, b])
 
 
-@_compiled
+@compiled
 def rotated_elements(
     operator: Operator,
     bras: Bras,

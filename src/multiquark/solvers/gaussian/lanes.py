@@ -1,19 +1,35 @@
 """A Numba type for WIDTH numbers that go through arithmetic together, in the processor's vector registers.
 
 With it a formula is written as for one matrix element and computes WIDTH of them. Nothing is left to the compiler's
-own vectoriser, so no sum is reordered and every build gives the same digits.
+own vectoriser, so no sum is reordered and every build gives the same digits. All that depends on Numba's version
+is in this file: its low-level extension interface, and the keeping of compiled code between runs.
 """
 
 import operator
-from collections.abc import Callable
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial, wraps
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
+import llvmlite
+import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
+from llvmlite import binding, ir
+from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
+from multiquark import cache
+from multiquark.threads import fork_safe_lock
+
 WIDTH = 16
+SOURCES = ("solvers/gaussian/kernel.py", "solvers/gaussian/lanes.py")
+"""The only files of ours on which compiled code may depend."""
+_compiling = fork_safe_lock()
+_jit: Any = partial(numba.njit, error_model="numpy", nogil=True)
 _intrinsic = cast(Callable[[Callable[..., Any]], Any], intrinsic)
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
@@ -31,6 +47,64 @@ def tiled(array: np.ndarray) -> np.ndarray:
     return result
 
 
+def compiled(function: Callable[..., None]) -> Callable[..., None]:
+    """`numba.njit`, with the machine code kept in the package's cache."""
+    by_types: dict[tuple[Any, ...], Callable[..., None]] = {}
+
+    @wraps(function)
+    def call(*arguments: Any) -> None:
+        for code in list(by_types.values()):
+            with suppress(TypeError):  # It is for other types. To find them first would take longer than most calls.
+                return code(*arguments)
+        kinds = tuple(map(numba.typeof, arguments))
+        with _compiling:
+            if kinds not in by_types:
+                by_types[kinds] = _stored(function, kinds)
+        return by_types[kinds](*arguments)
+
+    return call
+
+
+def _stored(function: Callable[..., None], kinds: tuple[Any, ...]) -> Any:
+    """Numba runs whatever its cache files hold, so it sees only checked copies of them, in a temporary folder."""
+    name, code = repr((function.__name__, kinds, _build())), _jit(function)
+    with suppress(OSError, RuntimeError), TemporaryDirectory() as temporary:  # There may be no room, or no such folder.
+        with _caching_in(temporary):
+            cached = _jit(function, cache=True)
+        folder, stored = Path(cached.stats.cache_path), cache.read_bytes(name, SOURCES)
+        for file, content in (pickle.loads(stored) if stored else {}).items():
+            (folder / file).write_bytes(content)
+        try:
+            cached.compile(kinds)
+        finally:  # If only the saving failed, the code is good.
+            code = cached if cached.signatures else code
+        if cached.stats.cache_misses:
+            cache.write_bytes(name, pickle.dumps({file.name: file.read_bytes() for file in folder.iterdir()}), SOURCES)
+    code.compile(kinds)
+    code.disable_compile()
+    return code
+
+
+@contextmanager
+def _caching_in(folder: str) -> Iterator[None]:
+    """Numba reads these settings as it wraps a function, so they are changed for that moment alone."""
+    config: Any = numba.config
+    usual = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = folder, "UserProvidedCacheLocator"
+    try:
+        yield
+    finally:
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = usual
+
+
+def _build() -> tuple[object, ...]:
+    """All else on which machine code depends. A cluster's nodes may share a folder and differ in their processors."""
+    settings = {name: value for name, value in vars(numba.config).items() if name.isupper()}
+    relevant = {name: value for name, value in settings.items() if "THREAD" not in name and "CACHE" not in name}
+    processor = binding.get_process_triple(), binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    return sys.version, numba.__version__, llvmlite.__version__, np.__version__, processor, relevant
+
+
 class _Lanes(types.Type):
     def __init__(self) -> None:
         super().__init__(name="Lanes")
@@ -38,6 +112,10 @@ class _Lanes(types.Type):
 
 _LANES = _Lanes()
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _unpacked(builder: Any, values: Any) -> list[Any]:
+    return [builder.extract_value(values, k) for k in range(len(values.type))]
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
@@ -52,7 +130,7 @@ def _lanewise(build: Callable[..., Any]) -> Any:
     """A compiled function of lanes or plain numbers, from what builds its instruction."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        operands = zip(cgutils.unpack_tuple(builder, values[0]), signature.args[0], strict=True)
+        operands = zip(_unpacked(builder, values[0]), signature.args[0], strict=True)
         return build(builder, *(_spread(context, builder, *operand) for operand in operands))
 
     return intrinsic(lambda typing, *kinds: (_LANES(types.StarArgTuple.from_types(kinds)), generate))
@@ -60,8 +138,8 @@ def _lanewise(build: Callable[..., Any]) -> Any:
 
 def _llvm(name: str) -> Any:
     def build(builder: Any, *operands: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(operands))
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64"), operands)
+        kind, symbol = ir.FunctionType(_VECTOR, [_VECTOR] * len(operands)), f"llvm.{name}.v{WIDTH}f64"
+        return builder.call(builder.module.globals.get(symbol) or ir.Function(builder.module, kind, symbol), operands)
 
     return _lanewise(build)
 
@@ -109,7 +187,7 @@ def view(typing: Any, array: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source = context.make_array(array)(context, builder, values[0])
-        return _array(context, builder, kind, source.data, cgutils.unpack_tuple(builder, source.shape)[:-1])
+        return _array(context, builder, kind, source.data, _unpacked(builder, source.shape)[:-1])
 
     return (kind(array), generate) if array.layout == "C" else None
 
@@ -120,7 +198,7 @@ def scratch(typing: Any, lengths: Any) -> Any:
     kind = types.Array(_LANES, len(lengths), "C")
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        shape = cgutils.unpack_tuple(builder, values[0])
+        shape = _unpacked(builder, values[0])
         count = context.get_constant(types.intp, 1)
         for length in shape:
             count = builder.mul(count, length)

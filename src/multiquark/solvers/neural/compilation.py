@@ -1,13 +1,12 @@
 """Compiled programs that are kept between runs, so that a warm run traces nothing.
 
 JAX's own cache finds a program by its traced text, and tracing takes about as long as a small solve's training.
+It is also a setting of the user's whole process, and `jax.export` keeps no machine code without it.
 A program that holds a user's code is never stored: nothing tells whether that code still does the same. Its traced text
-does not, since JAX leaves constants of over 1 kB out of it.
+does not, since JAX leaves constants of over 1 kB out of it. JAX's experimental interfaces are used in this file alone.
 """
 
 import gc
-import hashlib
-import os
 import pickle
 import platform
 import threading
@@ -15,24 +14,22 @@ from collections.abc import Callable
 from compression import zstd
 from contextlib import suppress
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import Any
 
 import jax
 import jaxlib.version
 import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
+from jax.extend.backend import get_compile_options
 from jax.stages import Compiled
 
-from multiquark.cache import cache_folder
-from multiquark.files import write_whole
+from multiquark.cache import read_bytes, write_bytes
 from multiquark.solvers.neural.devices import find_devices, numerics_on
 
 SIGNATURES = 8
 """A program stays in memory for this many shapes of its arguments."""
 CPU_OPTIONS: dict[str, Any] = {"xla_backend_optimization_level": 1, "xla_cpu_prefer_vector_width": 512}
 """The first takes a sixth off the time to compile. The second wins back what that costs a run, given AVX-512."""
-WITH_CHECKSUM: dict[int, int] = {zstd.CompressionParameter.checksum_flag: True}
 _with_users_code: list[dict[Any, Compiled]] = []
 """The entries in memory that `forget_users_code` empties."""
 
@@ -47,7 +44,7 @@ class Program[Result]:
 
     def __call__(self, *arguments: Any) -> Result:
         leaves, tree = jax.tree.flatten(arguments)
-        signature = (tree, *[(leaf.shape, leaf.dtype) for leaf in leaves])
+        signature = (tree, *[(leaf.shape, leaf.dtype) for leaf in leaves], tuple(_settings().values()))
         device = jax.config.jax_default_device or find_devices(None)[0]
         with self.lock:
             codes = self.loaded(signature)
@@ -66,18 +63,19 @@ class Program[Result]:
 
     def _stored(self, signature: tuple[Any, ...], device: Any, arguments: tuple[Any, ...]) -> Compiled:
         """From the cache folder; or else compiled, and put there."""
-        identity = (self.name, signature, device.id, device.device_kind, device.client.platform_version, _build())
-        path = cache_folder() / "jax" / hashlib.sha256(repr(identity).encode()).hexdigest()
-        with suppress(Exception):  # The file may be missing or damaged, which its checksum shows.
-            stored, outputs = pickle.loads(zstd.decompress(path.read_bytes()))
-            _load_linear_algebra(device)
-            return deserialize_and_load(stored, jax.tree.structure((arguments, {})), outputs, device.client, [device])
+        name = repr((self.name, signature[:-1], sorted(_settings().items()), _build(device)))
+        if content := read_bytes(name):
+            with suppress(Exception):  # JAX may refuse it, as after a change of the GPU's driver.
+                stored, outputs = pickle.loads(zstd.decompress(content))
+                _load_linear_algebra(device)
+                inputs = jax.tree.structure((arguments, {}))
+                return deserialize_and_load(stored, inputs, outputs, device.client, [device])
         code = self._compile(device, arguments)
         if jax.config.values["jax_compilation_cache_dir"]:  # What JAX loads from there cannot be stored again whole.
             return code
-        with suppress(Exception):  # The folder may be read-only, and not every device's code can be stored.
+        with suppress(Exception):  # Not every device's code can be stored.
             stored, _, outputs = serialize(code)
-            write_whole(path, zstd.compress(pickle.dumps((stored, outputs)), options=WITH_CHECKSUM))
+            write_bytes(name, zstd.compress(pickle.dumps((stored, outputs))))
         return code
 
 
@@ -102,13 +100,17 @@ def forget_users_code() -> None:
     gc.collect()
 
 
-@cache
-def _build() -> tuple[object, ...]:
+def _settings() -> dict[str, Any]:
+    """All of JAX's, since many of them alter code and no public list says which."""
+    return jax.config.values | {"jax_default_device": None}
+
+
+def _build(device: Any) -> tuple[object, ...]:
     """All else on which compiled code depends. A cluster's nodes may share a folder and differ in their processors."""
-    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[2].rglob("*.py")))
-    machine = platform.node(), np.show_config("dicts")["SIMD Extensions"]
-    versions = platform.python_version(), jax.__version__, jaxlib.version.__version__
-    return hashlib.sha256(source).hexdigest(), machine, versions, os.environ.get("XLA_FLAGS")
+    machine = platform.node(), np.show_config("dicts")["SIMD Extensions"], device.id, device.device_kind
+    versions = platform.python_version(), jax.__version__, jaxlib.version.__version__, device.client.platform_version
+    options = get_compile_options(1, 1).SerializeAsString()  # With XLA_FLAGS as they were when JAX read them.
+    return machine, versions, np.__version__, options, CPU_OPTIONS
 
 
 @cache
