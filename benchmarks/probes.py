@@ -23,15 +23,16 @@ def _trainer(system, recipe="fast", walkers=None):
     process.configure()
     import numpy as np
 
-    from multiquark.solvers.neural import RECIPES, NeuralSolver
-    from multiquark.solvers.neural.training import Trainer
+    from multiquark.solvers.neural import NeuralSolver
+    from multiquark.solvers.papers.landscape import PaperSolver
     from multiquark.system import parse_system
     from multiquark.workflows.problem import Problem
 
     problem = Problem(parse_system(*system), mq.load_model("AL1"))
-    solver = NeuralSolver(replace(RECIPES[recipe], walkers=walkers or RECIPES[recipe].walkers))
-    walk = solver.walk(solver.plan(problem.hamiltonian, 1), np.random.default_rng(0))
-    return Trainer(walk, solver.recipe, []), problem
+    solver = {"fast": NeuralSolver, "paper": PaperSolver}[recipe]()
+    solver = replace(solver, recipe=replace(solver.recipe, walkers=walkers or solver.recipe.walkers))
+    walk = solver.walk(solver.layout(problem.hamiltonian, 1), np.random.default_rng(0))
+    return solver.trainer(walk, solver.recipe, []), problem
 
 
 def arrival(system, recipe, exact_mev, limit):

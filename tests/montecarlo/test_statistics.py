@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from multiquark.montecarlo.statistics import Log, estimate, unweighted
+from multiquark.montecarlo.statistics import BlockedSeries, estimate, unweighted
 
 
 def autoregressive(rng, samples, chains, memory=0.8):
@@ -37,7 +37,7 @@ def test_a_ratio_has_no_error_where_it_is_constant():
 @given(st.lists(st.integers(1, 300), min_size=1, max_size=5), st.integers(0, 1000))
 def test_a_bounded_log_keeps_the_mean_and_the_error_of_every_sample(stretches, seed):
     series, weights = np.random.default_rng(seed).exponential(size=(2, sum(stretches), 32))
-    log, edges = Log(), np.cumsum(stretches)[:-1]
+    log, edges = BlockedSeries(), np.cumsum(stretches)[:-1]
     with patch("multiquark.montecarlo.statistics.MOST_KEPT", 64 * 32):
         for part in zip(np.split(series, edges), np.split(weights, edges), strict=True):
             log.add(*part)

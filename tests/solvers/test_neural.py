@@ -14,10 +14,10 @@ from multiquark.solution import Goal, Status
 from multiquark.solvers.neural import NeuralSolver, Recipe, optimiser
 from multiquark.solvers.neural.measurement import diagonalise, measure
 from multiquark.solvers.neural.network import Layers, amplitudes, parameter_slopes
-from multiquark.solvers.neural.residual import ResidualPlan
-from multiquark.solvers.neural.sigmoids import SigmoidPlan
-from multiquark.solvers.neural.start import Layout
+from multiquark.solvers.neural.start import HeadLayout
 from multiquark.solvers.neural.walk import Walk
+from multiquark.solvers.papers.residual import ResidualLayout
+from multiquark.solvers.papers.sigmoids import SigmoidLayout
 from multiquark.system import parse_system
 from multiquark.units import HBAR_C, MEV
 from multiquark.workflows.problem import Problem
@@ -29,15 +29,19 @@ def problem(model, name, isospin, spin, orbital=0):
     return Problem(replace(parse_system(name, isospin, spin), orbital=orbital), model)
 
 
-PLANS = {"fast": lambda h: Layout.of(h, 2), "paper": ResidualPlan, "collocation": lambda h: SigmoidPlan.of(h, 1)}
+LAYOUTS = {
+    "fast": lambda h: HeadLayout.of(h, 2),
+    "paper": ResidualLayout,
+    "collocation": lambda h: SigmoidLayout.of(h, 1),
+}
 
 
-def random_network(hamiltonian, plan="fast", walkers=3):
+def random_network(hamiltonian, layout="fast", walkers=3):
     """Every parameter well away from its start, so that no part of the ansatz is idle."""
-    layout, rng = PLANS[plan](hamiltonian), np.random.default_rng(0)
+    layout, rng = LAYOUTS[layout](hamiltonian), np.random.default_rng(0)
     parameters = {
         k: v + np.float32(0.05) * rng.standard_normal(v.shape, np.float32)
-        for k, v in layout.parameters(32 if plan == "paper" else 8, 0, rng).items()
+        for k, v in layout.parameters(32 if layout == "paper" else 8, 0, rng).items()
     }
     return layout.ansatz(), parameters, layout.walkers(walkers, rng)
 
@@ -48,14 +52,14 @@ def psi(ansatz, parameters, x):
 
 
 @pytest.mark.parametrize(
-    ("system", "plan"),
+    ("system", "layout"),
     [
         *((system, "fast") for system in [("bsqqb~", 0, "5/2"), ("ccq~q~", 0, 1, 1), ("cqq", 1, "1/2", 2)]),
-        *((("cqq", 1, "1/2"), plan) for plan in ("paper", "collocation")),
+        *((("cqq", 1, "1/2"), layout) for layout in ("paper", "collocation")),
     ],
 )
-def test_the_forward_laplacian_matches_automatic_differentiation(al1, system, plan):
-    ansatz, parameters, x = random_network(problem(al1, *system).hamiltonian.trapped(0.02), plan, walkers=1)
+def test_the_forward_laplacian_matches_automatic_differentiation(al1, system, layout):
+    ansatz, parameters, x = random_network(problem(al1, *system).hamiltonian.trapped(0.02), layout, walkers=1)
     with jax.enable_x64():
         x = jnp.asarray(x, jnp.float64)
         values, scale = jax.jit(
@@ -67,9 +71,9 @@ def test_the_forward_laplacian_matches_automatic_differentiation(al1, system, pl
         assert_allclose(values * jnp.exp(scale), jnp.trace(hessian, axis1=-2, axis2=-1), rtol=1e-4, atol=1e-7)
 
 
-@pytest.mark.parametrize("plan", ["fast", "paper"])
-def test_the_parameter_slopes_match_automatic_differentiation(al1, plan):
-    ansatz, parameters, x = random_network(problem(al1, "ccq~q~", 0, 1, 1).hamiltonian, plan)
+@pytest.mark.parametrize("layout", ["fast", "paper"])
+def test_the_parameter_slopes_match_automatic_differentiation(al1, layout):
+    ansatz, parameters, x = random_network(problem(al1, "ccq~q~", 0, 1, 1).hamiltonian, layout)
     values, scale = amplitudes(ansatz, parameters, x)
     covector = np.random.default_rng(1).standard_normal(values.shape, np.float32)
     (slopes,) = jax.jit(parameter_slopes)(ansatz, parameters, x, covector[None])
@@ -83,10 +87,10 @@ def test_the_parameter_slopes_match_automatic_differentiation(al1, plan):
 @pytest.mark.parametrize(
     "system", [("cqqqs~", "1/2", "3/2"), ("ccq~q~", 0, 0), ("qqq", "1/2", "3/2", 1), ("bbccss", 0, 3)]
 )
-@pytest.mark.parametrize("plan", ["fast", "paper"])
-def test_the_network_is_antisymmetric_under_every_exchange_and_has_its_parity(al1, system, plan):
+@pytest.mark.parametrize("layout", ["fast", "paper"])
+def test_the_network_is_antisymmetric_under_every_exchange_and_has_its_parity(al1, system, layout):
     h = problem(al1, *system).hamiltonian
-    ansatz, parameters, x = random_network(h, plan)
+    ansatz, parameters, x = random_network(h, layout)
     values = psi(ansatz, parameters, x)
     assert_allclose(psi(ansatz, parameters, -x), (-1) ** h.orbital * values, atol=2e-4 * np.abs(values).max())
     assert np.abs(values).max() > 1e-4
@@ -111,7 +115,7 @@ def test_excited_levels_match_the_gaussian_solver(al1):
 
 
 def test_coincident_and_far_quarks_give_finite_local_energies(al1):
-    layout, rng = Layout.of(problem(al1, "ccq~q~", 0, 1).hamiltonian, 2), np.random.default_rng(0)
+    layout, rng = HeadLayout.of(problem(al1, "ccq~q~", 0, 1).hamiltonian, 2), np.random.default_rng(0)
     walk = Walk(layout, Recipe(), rng)
     walk.x[0, :, 0], walk.x[..., 1], walk.x[-1, 0, 2] = 0, 0, 1000 / HBAR_C
     assert np.isfinite(walk.look([layout.parameters(32, 0, rng)]).parts).all()
@@ -120,7 +124,7 @@ def test_coincident_and_far_quarks_give_finite_local_energies(al1):
 def first_fit(hamiltonian, seed, far_fm=None):
     """A new network's first step, with one walker moved far out if asked."""
     rng = np.random.default_rng(seed)
-    walk = solver.walk(solver.plan(hamiltonian, 1), rng)
+    walk = solver.walk(solver.layout(hamiltonian, 1), rng)
     parameters = walk.layout.parameters(solver.recipe.width, 0, rng)
     walk.advance([parameters], 15)
     if far_fm:
@@ -133,7 +137,7 @@ def test_a_step_is_that_of_centred_rows_in_float64(al1):
     walk, state, fit = first_fit(problem(al1, "ccq~q~", 0, 1).hamiltonian, 0)
     constraints = walk.layout.constraints()
     state = optimiser.step(state, walk, constraints, fit)
-    along, across = np.float64(jax.jit(optimiser._rows)(state, walk.ansatz, constraints, fit))
+    along, across = np.float64(jax.jit(optimiser.slope_rows)(state, walk.ansatz, constraints, fit))
     rows, (damping, memory, friction, radius, _) = np.vstack([along - along.mean(axis=0), across]), fit.settings
     last, targets = np.float64(ravel_pytree(state.velocity)[0]), np.float64(fit.targets)
     targets[0] -= targets[0].mean()

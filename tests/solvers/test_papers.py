@@ -11,11 +11,14 @@ from published import table
 import multiquark as mq
 from multiquark.models import Power
 from multiquark.solution import Goal
-from multiquark.solvers.neural import RECIPES, Recipe
+from multiquark.solvers.neural import Recipe
 from multiquark.solvers.neural.measurement import measure
-from multiquark.solvers.neural.residual import LENGTH, ResidualPlan
-from multiquark.solvers.neural.walk import ChannelWalk, Walk
+from multiquark.solvers.packet import WavePacket
+from multiquark.solvers.papers.cuspless import CusplessWalk
+from multiquark.solvers.papers.landscape import PAPER_RECIPE, ChannelWalk, PaperSolver
+from multiquark.solvers.papers.residual import LENGTH, ResidualLayout
 from multiquark.system import parse_system
+from multiquark.units import MEV
 from multiquark.workflows.problem import Problem
 
 
@@ -24,8 +27,8 @@ def exact(*system, **options):
 
 
 def test_sampled_channels_have_the_weights_and_the_energy_of_summed_ones(al1):
-    plan, rng = ResidualPlan(Problem(parse_system("cqq", 1, "1/2"), al1).hamiltonian), np.random.default_rng(0)
-    walk, parameters = ChannelWalk(plan, RECIPES["paper"], rng), plan.parameters(32, 0, rng)
+    layout, rng = ResidualLayout(Problem(parse_system("cqq", 1, "1/2"), al1).hamiltonian), np.random.default_rng(0)
+    walk, parameters = ChannelWalk(layout, PAPER_RECIPE, rng), layout.parameters(32, 0, rng)
     differences = []
     for _ in range(12):
         walk.advance([parameters], 3)
@@ -39,14 +42,14 @@ def test_sampled_channels_have_the_weights_and_the_energy_of_summed_ones(al1):
 
 def test_a_function_without_a_cusp_has_its_exact_means_and_no_outliers():
     """Ψ = exp(−(r/b)^(3/2)) in the potential −1/r. Samples of Ψ² alone would reach over 25 standard deviations."""
-    plan, rng = ResidualPlan(two_bodies(Power(-1.0, -1))), np.random.default_rng(0)
-    parameters = plan.parameters(32, 0, rng)
+    layout, rng = ResidualLayout(two_bodies(Power(-1.0, -1))), np.random.default_rng(0)
+    parameters = layout.parameters(32, 0, rng)
     parameters["output"][:, :-1] = 0
 
     def mean(power):
         return (LENGTH / 2 ** (2 / 3)) ** power * gamma(2 + power / 1.5)
 
-    walk = Walk(plan, Recipe(), rng)
+    walk = CusplessWalk(layout, Recipe(), rng)
     walk.advance([parameters], 50)
     (found,), mixing = measure(walk, [parameters], np.ones((1, 1)), Goal(1e-3))
     assert mixing
@@ -132,10 +135,10 @@ def test_the_papers_recipe_binds_the_bottom_pentaquark_from_a_random_start():
 
 
 @pytest.mark.slow
-def test_the_papers_recipe_reaches_a_p_wave_threshold_from_the_packet(monkeypatch):
+def test_the_papers_recipe_reaches_a_p_wave_threshold_from_the_packet(al1):
     """The S-wave threshold lies 83 MeV higher."""
-    monkeypatch.setitem(RECIPES, "paper", replace(RECIPES["paper"], max_steps=200))
-    state = mq.solve("bbbsq~", "1/2", "1/2", recipe="paper", start="packet", precision=3)
-    print(state.binding_mev, state.error_mev, state.start_fidelity)
-    assert (state.verdict, state.threshold.wave) == ("undecided", "P")
-    assert -15 < state.binding_mev < 3 * state.error_mev
+    h = Problem(parse_system("bbbsq~", "1/2", "1/2"), al1).hamiltonian
+    solver = PaperSolver(replace(PAPER_RECIPE, max_steps=200), lambda h, goal: [WavePacket(h)])
+    (level,) = solver(h, Goal(3 * MEV, threshold=h.splits[0].energy))
+    assert h.splits[0].quanta == 1
+    assert -3 * level.energy.error < level.energy.value - h.splits[0].energy < 15 * MEV

@@ -92,16 +92,6 @@ class Proposal:
         return replace(self, step=step, slide=self.slide * float(np.exp(0.2 * min(surplus, 1))))
 
 
-def particle_moves(hamiltonian: Hamiltonian, moves: int, walkers: int, rng: np.random.Generator) -> Moves:
-    """The landscape paper's: every particle takes a Gaussian step, of 0.1 if light, 0.03 if charm, 0.02 if bottom."""
-    widths = np.array([0.1, 0.03, 0.02])[np.searchsorted([1.0, 3.5], hamiltonian.masses)]
-    spread = np.linalg.cholesky(hamiltonian.jacobi * widths**2 @ hamiltonian.jacobi.T).astype(np.float32)
-    shifts = spread @ rng.standard_normal((moves, len(spread), 3 * walkers), dtype=np.float32)
-    maps = np.tile(np.eye(len(spread), dtype=np.float32), (moves, 1, 1))
-    barriers = -rng.standard_exponential((moves, walkers), dtype=np.float32)
-    return Moves(maps, shifts.reshape(moves, -1, 3, walkers), barriers)
-
-
 def _swaps(h: Hamiltonian) -> list[np.ndarray]:
     finite = [(i, j) for i, j in h.pairs if np.isfinite(h.masses[i])]
     orders = [tuple({i: j, j: i}.get(k, k) for k in range(len(h.masses))) for i, j in finite]

@@ -16,7 +16,7 @@ def unweighted(series: Series, weights: Series) -> Series:
     return ratio + (series - ratio * weights) / weights.mean()
 
 
-class Log:
+class BlockedSeries:
     """Weighted samples in bounded memory: beyond MOST_KEPT, each chain's successive samples are summed in blocks.
 
     That changes neither the mean, nor an error that comes from the chains' own means.

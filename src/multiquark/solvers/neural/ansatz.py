@@ -32,7 +32,6 @@ BUMP_WIDTHS = (0.5, 1.0, 2.0)
 @dataclass(frozen=True)
 class Ansatz(Network):
     kind: ClassVar[str] = "fast"
-    has_cusps: ClassVar[bool] = True
     envelope_images: Int[Array, "features group"]
     envelope_sources: Int[Array, "group features"]
     """The inverse of `envelope_images`."""

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from multiquark.channels import Matrix
-from multiquark.montecarlo.statistics import Log, estimate, unweighted
+from multiquark.montecarlo.statistics import BlockedSeries, estimate, unweighted
 from multiquark.solution import Estimate, Goal, Progress
 from multiquark.solvers.neural.network import Parameters
 from multiquark.solvers.neural.walk import PATIENCE, Batch, Points, Walk, idle_after
@@ -62,12 +62,12 @@ class Measurement:
     samples: Float[np.ndarray, "sweeps walkers"]
 
 
-class Tally:
+class LevelSums:
     """The samples of one level: a series for the energy, and each walker's sums for the rest."""
 
     def __init__(self, walk: Walk, combination: Float[np.ndarray, " states"]) -> None:
         self.walk, self.hamiltonian, self.combination = walk, walk.hamiltonian, combination
-        self.energies = Log()
+        self.energies = BlockedSeries()
         self.parts = np.zeros((len(walk.part_names), walk.x.shape[-1]))
         self.squares = np.zeros((len(self.hamiltonian.pairs), walk.x.shape[-1]))
         self.counts = np.zeros(walk.x.shape[-1])
@@ -114,12 +114,12 @@ class Tally:
         return Measurement(estimate(samples), parts, self.squares.sum(axis=1) / self.counts.sum(), density, samples)
 
 
-class Health:
+class MixingCheck:
     """Whether the walkers of a measurement are mixing."""
 
     def __init__(self, walk: Walk) -> None:
         self.proposal, self.idle, self.idlest = walk.proposal, walk.idle, 0
-        self.sizes, self.acceptance = Log(), 0.0
+        self.sizes, self.acceptance = BlockedSeries(), 0.0
 
     def add(self, batch: Batch) -> None:
         sizes = np.log(batch.hyperradii).reshape(len(batch.accepted), -1)
@@ -143,27 +143,25 @@ def measure(
 ) -> tuple[list[Measurement], bool]:
     """Sample until every error is small enough or time is up. Also says whether the sampler was mixing."""
     walk.advance(states, BURN_IN)
-    tallies = [Tally(walk, combination) for combination in combinations]
-    if not walk.ansatz.has_cusps:  # The tallies keep the plain walk, for the radii.
-        walk = walk.favouring_close_pairs()
-        walk.advance(states, BURN_IN)
-    health, done, wanted = Health(walk), 0, MIN_SWEEPS
+    sums = [LevelSums(walk, combination) for combination in combinations]
+    walk = walk.for_measuring(states)  # The sums keep the plain walk, for the radii.
+    check, done, wanted = MixingCheck(walk), 0, MIN_SWEEPS
     while True:
         for batch in walk.series(states, int(min(wanted, goal.sweeps)) - done, len(states)):
-            health.add(batch)
-            for tally in tallies:
-                tally.add(batch)
+            check.add(batch)
+            for level in sums:
+                level.add(batch)
             done += len(batch.accepted)
             if late := done >= FEWEST_SWEEPS and goal.is_late:
                 break
-        energies = [estimate(tally.samples()) for tally in tallies]
+        energies = [estimate(level.samples()) for level in sums]
         goal.report(Progress("measuring", walk.hamiltonian.trap, done, energies[0].value, energies[0].error, 0.0))
         excess = max(energy.error for energy in energies) / (ERROR_SHARE * goal.precision)
-        mixing, settled = health.is_moving and np.isfinite(excess), health.is_settled(energies)
+        mixing, settled = check.is_moving and np.isfinite(excess), check.is_settled(energies)
         finished = excess <= 1 if settled else done >= 8 * MIN_SWEEPS
         if finished or late or done >= goal.sweeps or not mixing:
             break
         wanted = round(done * np.clip(1.05 * excess**2, 1.2, 2))
     if len(states) == 1 and not walk.hamiltonian.trap and energies[0].value + 3 * energies[0].error < goal.threshold:
-        tallies[0].settle_radii(states[0], goal)
-    return [tally.result() for tally in tallies], bool(mixing and (settled or late))
+        sums[0].settle_radii(states[0], goal)
+    return [level.result() for level in sums], bool(mixing and (settled or late))

@@ -45,8 +45,6 @@ class Network(ABC):
     """Fixed tables. They are arguments of the compiled code, so systems of one shape share it."""
 
     kind: ClassVar[str]
-    has_cusps: ClassVar[bool] = False
-    """Whether its kinetic energy cancels the Coulomb potential where two particles meet."""
     forms: Float[Array, "distances jacobi"]
     """The pairs, then any other distances that the network sees."""
     images: Int[Array, "distances images"]
@@ -74,7 +72,7 @@ class Constraints(NamedTuple):
     ceiling: Float[np.ndarray, "heads features"]
 
 
-class Plan(Protocol):
+class Layout(Protocol):
     """A network for one Hamiltonian, and where its training starts."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
@@ -100,15 +98,6 @@ def signs(matrices: Iterable[np.ndarray]) -> Float[Array, "channels channels*ima
     """The U_P side by side, so that one product sums Σ_P U_P ψ(Px)."""
     stacked = np.stack(list(matrices), axis=-1)
     return single(stacked.reshape(len(stacked), -1))
-
-
-def pair_images(hamiltonian: Hamiltonian) -> Any:
-    """Which pair each one becomes under each permutation."""
-    h = hamiltonian
-    places = [
-        [h.pairs.index((min(p.order[i], p.order[j]), max(p.order[i], p.order[j]))) for p in h.group] for i, j in h.pairs
-    ]
-    return np.array(places, dtype=np.int32)
 
 
 def amplitudes(ansatz: Network, parameters: Parameters, x: Walkers) -> tuple[Vectors, Float[Array, " walkers"]]:

@@ -7,9 +7,6 @@ channel mixing. With O the rows, ε the targets and v the last step, the next is
     v′ = memory · v + Oᵀ (O Oᵀ + damping)⁻¹ (−rate · ε − friction · O v).
 
 friction = 0 would be the heavy ball, and friction = memory is SPRING (Goldshlager, Abrahamsen and Lin, 2024).
-
-The paper's recipe samples one complex amplitude for each walker, so that t = i n, and both rows are centred. Its step
-is the plain (Oᵀ O + damping)⁻¹ Oᵀ (−rate · ε), by conjugate gradients.
 """
 
 from typing import NamedTuple
@@ -22,18 +19,17 @@ from jax.flatten_util import ravel_pytree
 from jaxtyping import Float
 
 from multiquark.solvers.neural.compilation import Program
-from multiquark.solvers.neural.network import Constraints, Network, Parameters, parameter_slopes
+from multiquark.solvers.neural.network import Constraints, Network, Parameters, parameter_slopes, single
 from multiquark.solvers.neural.recipe import Recipe
 from multiquark.solvers.neural.walk import Batch, Points, Walk
 
 type Field = Float[np.ndarray, "components walkers"]
 type Rows = Float[Array, "walkers parameters"]
-LEAST_DAMPING = 1e-4
 SOFTEST_MODE = 0.002
 """Added to the energy of the size modes, so that an unbound state spreads at a bounded pace."""
 
 
-class Training(NamedTuple):
+class Descent(NamedTuple):
     parameters: Parameters
     velocity: Parameters
     mean: Parameters
@@ -49,9 +45,17 @@ class Fit(NamedTuple):
     settings: Float[np.ndarray, " 5"]
     """Damping, memory, friction, radius, and this step's weight in the running mean."""
 
+    @classmethod
+    def of(cls, batch: Batch, across: Field, decrease: np.ndarray, settings: list[float], channels: int) -> Fit:
+        """That Ψ/|Ψ| should fall by `decrease`, along itself and along the unit vectors `across`."""
+        count, walkers = min(2, len(across)), len(batch.root)  # With one component nothing lies across.
+        covectors = np.array([batch.amplitudes[0], across])[:count] / (batch.root * walkers**0.5)
+        targets = -decrease[:count] / walkers**0.5
+        return cls(batch.x, single(covectors.reshape(count, channels, -1, walkers)), single(targets), single(settings))
 
-def init(parameters: Parameters) -> Training:
-    return Training(parameters, {name: 0 * weights for name, weights in parameters.items()}, parameters)
+
+def init(parameters: Parameters) -> Descent:
+    return Descent(parameters, {name: 0 * weights for name, weights in parameters.items()}, parameters)
 
 
 def regress(action: Field, states: Float[np.ndarray, "states components walkers"]) -> tuple[np.ndarray, Field]:
@@ -64,39 +68,33 @@ def regress(action: Field, states: Float[np.ndarray, "states components walkers"
     return coefficients, action - np.tensordot(coefficients, states, 1)
 
 
-def pose(batch: Batch, recipe: Recipe, step: int, channels: int) -> tuple[Fit, tuple[float, float], float]:
-    """The fit for this step, the energy with its error, and the size of the clipped residual."""
-    direction, hyperradii, walkers = batch.amplitudes[0], batch.hyperradii, len(batch.root)
+def residual_of(batch: Batch) -> tuple[Field, np.ndarray, tuple[float, float]]:
+    """(H − E)Ψ/|Ψ| without the lower levels, its part E_L − E along Ψ, and the energy with its error."""
     coefficients, residual = regress(batch.actions[0], batch.amplitudes)
     # β_j is (E_j − E) times the admixture of a lower level, so this part drives the admixture out.
     residual -= 0.5 * np.tensordot(coefficients[1:], batch.amplitudes[1:], 1)
-    along = (direction * residual).sum(axis=0)
-    energy = float(coefficients[0]), float(along.std() / walkers**0.5)
-    if recipe.channel_moves:
-        real, imaginary = direction.reshape(channels, 2, walkers).swapaxes(0, 1)
-        across = np.stack([-imaginary, real], axis=1).reshape(direction.shape)
-        rows, stiffness = np.array([_clipped(part, recipe.clip) for part in (along, (across * residual).sum(0))]), 1.0
-    else:
-        across = residual - along * direction
-        mixing = np.sqrt((across**2).sum(axis=0)) + 1e-30
-        rows = np.array([_clipped(along, recipe.clip), np.minimum(mixing, recipe.clip * mixing.mean())])
-        across, stiffness = across / mixing, np.maximum(1, hyperradii / recipe.stiff_size)
-    size = float(np.sqrt((rows**2).sum() / walkers))
+    along = (batch.amplitudes[0] * residual).sum(axis=0)
+    return residual, along, (float(coefficients[0]), float(along.std() / len(along) ** 0.5))
+
+
+def pose(batch: Batch, recipe: Recipe, step: int, channels: int) -> tuple[Fit, tuple[float, float], float]:
+    """The fit for this step, the energy with its error, and the size of the clipped residual."""
+    (residual, along, energy), hyperradii = residual_of(batch), batch.hyperradii
+    across = residual - along * batch.amplitudes[0]
+    mixing = np.sqrt((across**2).sum(axis=0)) + 1e-30
+    rows = np.array([clipped(along, recipe.clip), np.minimum(mixing, recipe.clip * mixing.mean())])
     targets = recipe.rate * rows
-    targets[1] /= stiffness
+    targets[1] /= np.maximum(1, hyperradii / recipe.stiff_size)
     resize = recipe.size_rate * _size_step(hyperradii, rows[0])
+    # Its estimate is noisy, so it may take only a small part of the longest step.
     targets[0] += resize / max(1, resize.std() / (recipe.radius / 6))
-    schedule = recipe.schedule(step)
-    count = min(2, len(direction))  # With one component nothing lies across.
-    covectors = np.array([direction, across])[:count] / (batch.root * walkers**0.5)
-    memory = min(recipe.memory, step / (step + 4))
-    damping = max(recipe.damping * size**2, LEAST_DAMPING) if recipe.conjugate_gradients else recipe.damping_at(step)
-    settings = [damping, memory, min(recipe.friction, memory), recipe.radius, min(1, recipe.averaging / (step + 1))]
-    fields = (covectors.reshape(count, channels, -1, walkers), -schedule * targets[:count] / walkers**0.5, settings)
-    return Fit(batch.x, *(np.asarray(field, dtype=np.float32) for field in fields)), energy, size
+    memory = min(recipe.memory, step / (step + 4))  # Nesterov's ramp: early steps say little about later ones.
+    settings = [recipe.damping_at(step), memory, min(recipe.friction, memory), recipe.radius, recipe.mean_weight(step)]
+    fit = Fit.of(batch, across / mixing, recipe.schedule(step) * targets, settings, channels)
+    return fit, energy, float(np.sqrt((rows**2).sum() / len(along)))
 
 
-def _clipped(values: np.ndarray, deviations: float) -> np.ndarray:
+def clipped(values: np.ndarray, deviations: float) -> np.ndarray:
     """About their median, and then centred."""
     centre = np.median(values)
     reach = deviations * np.abs(values - centre).mean()
@@ -116,7 +114,7 @@ def _size_step(hyperradii: np.ndarray, energies: np.ndarray) -> Float[np.ndarray
     return np.linalg.solve(hessian, modes @ energies) @ modes
 
 
-def step(state: Training, walk: Walk, constraints: Constraints, fit: Fit) -> Training:
+def step(state: Descent, walk: Walk, constraints: Constraints, fit: Fit) -> Descent:
     """The mean of the steps that each batch of walkers asks for, which keeps the cost linear in the walkers."""
     weight = walk.batches.count**0.5
 
@@ -128,9 +126,9 @@ def step(state: Training, walk: Walk, constraints: Constraints, fit: Fit) -> Tra
 
 
 @Program
-def _velocity(state: Training, ansatz: Network, constraints: Constraints, fit: Fit) -> Parameters:
+def _velocity(state: Descent, ansatz: Network, constraints: Constraints, fit: Fit) -> Parameters:
     damping, memory, friction, radius, _ = fit.settings
-    rows = _rows(state, ansatz, constraints, fit)
+    rows = slope_rows(state, ansatz, constraints, fit)
     along = (jnp.arange(fit.targets.size) < len(rows[0])).astype(fit.x.dtype)
 
     def centred(values: Array) -> Array:
@@ -160,31 +158,18 @@ def _balanced_solution(gram: Array, wanted: Array, along: Array) -> Array:
     return free - correction * (along @ free) / (along @ correction)
 
 
-@Program
-def plain_step(state: Training, ansatz: Network, constraints: Constraints, fit: Fit, iterations: np.int32) -> Training:
-    damping, _, _, radius, averaging = fit.settings
-    rows = jnp.vstack([block - block.mean(axis=0) for block in _rows(state, ansatz, constraints, fit)])
-    # The step needs three digits. At the highest precision, a CPU takes ten times as long for a matrix times a vector.
-    with jax.default_matmul_precision("default"):
-        change, _ = jax.scipy.sparse.linalg.cg(
-            lambda v: rows @ v @ rows + damping * v, fit.targets.ravel() @ rows, tol=1e-3, maxiter=iterations
-        )
-        change *= jnp.minimum(1, radius / jnp.linalg.norm(rows @ change))
-    return _moved(state, [ravel_pytree(state.parameters)[1](change)], constraints, averaging)
-
-
-def _moved(state: Training, velocities: list[Parameters], constraints: Constraints, averaging: Array) -> Training:
+def moved(state: Descent, velocities: list[Parameters], constraints: Constraints, averaging: Array) -> Descent:
     velocity = {name: jnp.mean(jnp.stack([v[name] for v in velocities]), axis=0) for name in state.velocity}
     parameters = {name: state.parameters[name] + v for name, v in velocity.items()}
     parameters["envelope"] = jnp.minimum(parameters["envelope"], constraints.ceiling)
     mean = {name: old + averaging * (parameters[name] - old) for name, old in state.mean.items()}
-    return Training(parameters, velocity, mean)
+    return Descent(parameters, velocity, mean)
 
 
-_move = Program(_moved)
+_move = Program(moved)
 
 
-def _rows(state: Training, ansatz: Network, constraints: Constraints, fit: Fit) -> list[Rows]:
+def slope_rows(state: Descent, ansatz: Network, constraints: Constraints, fit: Fit) -> list[Rows]:
     """O, not yet centred, in a block for each covector. The parameters are in the order of `ravel_pytree`."""
     blocks = []
     for slopes in parameter_slopes(ansatz, state.parameters, jnp.asarray(fit.x), jnp.asarray(fit.covectors)):

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
-    residual_network: bool = False
-    """The paper's network, in place of the fast one."""
     width: int = 32
     walkers: int | None = None
     """By default, one batch for each device."""
@@ -16,12 +14,7 @@ class Recipe:
     """Metropolis moves in a sweep; there is one sweep for each training step and each measurement."""
     step: float | None = None
     """A fixed Metropolis step, in place of the tuned one."""
-    channel_moves: int = 0
-    """Unless this is zero, training samples the channels too, with so many of the paper's moves for each step."""
 
-    conjugate_gradients: int = 0
-    """Unless this is zero, a step is solved for in parameter space with at most so many iterations, with no momentum
-    and with `damping` times the squared residual, in GeV², as its damping."""
     rate: float = 0.23
     """The step in imaginary time, in 1/GeV."""
     size_rate: float = 0.02
@@ -54,24 +47,8 @@ class Recipe:
         """The factor on both rates."""
         return min(1, (step + 1) / self.ramp) / (1 + step / self.decay)
 
+    def mean_weight(self, step: int) -> float:
+        return min(1, self.averaging / (step + 1))
+
     def damping_at(self, step: int) -> float:
         return self.first_damping + (self.damping - self.first_damping) * min(1, step / (2 * self.decay))
-
-
-RECIPES = {
-    "fast": Recipe(),
-    "paper": Recipe(
-        residual_network=True,
-        walkers=512,
-        channel_moves=20,
-        conjugate_gradients=60,
-        rate=0.1,
-        size_rate=0.0,
-        ramp=25,
-        decay=2000,
-        damping=0.1,
-        radius=0.1,
-        averaging=16.0,
-        max_steps=6000,
-    ),
-}

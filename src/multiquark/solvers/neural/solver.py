@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import jax
 import numpy as np
@@ -13,16 +13,15 @@ from multiquark.solution import Goal, Progress, Solution, Start, Status, Trial
 from multiquark.solvers.neural import fidelity
 from multiquark.solvers.neural.devices import solving
 from multiquark.solvers.neural.measurement import balance, diagonalise, measure
-from multiquark.solvers.neural.network import Parameters, Plan
+from multiquark.solvers.neural.network import Layout, Parameters
 from multiquark.solvers.neural.recipe import Recipe
-from multiquark.solvers.neural.residual import ResidualPlan
-from multiquark.solvers.neural.start import Layout
+from multiquark.solvers.neural.start import HeadLayout
 from multiquark.solvers.neural.state import NeuralState
 from multiquark.solvers.neural.training import Trainer
-from multiquark.solvers.neural.walk import ChannelWalk, Walk
+from multiquark.solvers.neural.walk import Walk
 
 
-class Trained(NamedTuple):
+class TrainedLevel(NamedTuple):
     parameters: Parameters
     remaining: float
     status: Status
@@ -32,44 +31,45 @@ class Trained(NamedTuple):
 @dataclass(frozen=True)
 class NeuralSolver:
     recipe: Recipe = field(default_factory=Recipe)
-    guide: Callable[[Hamiltonian, Goal], Trial | None] | None = None
-    """Gives a wave function to which a new ground state is fitted before it is trained."""
+    guide: Callable[[Hamiltonian, Goal], Sequence[Trial]] | None = None
+    """Gives rough wave functions of the lowest levels, or of none. A new level is fitted to its own, then trained."""
+    trainer: ClassVar[type[Trainer]] = Trainer
 
     def __call__(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
         with solving(self.recipe.device):
             trainers, levels = self._resumed(hamiltonian, goal, start), []
-            layout = trainers[0].walk.layout if trainers else self.plan(hamiltonian, goal.levels)
+            layout = trainers[0].walk.layout if trainers else self.layout(hamiltonian, goal.levels)
+            targets = self.guide(hamiltonian, goal) if self.guide and len(trainers) < goal.levels else ()
             for level in range(goal.levels):
                 lower = [trainer.state.mean for trainer in trainers[:level]]
                 if level == len(trainers):
-                    trainers.append(self._fresh(layout, hamiltonian, goal, lower))
+                    trainers.append(self._fresh(layout, goal, lower, targets))
                 trainer = trainers[level]
                 trainer.lower = lower
                 status = trainer.run(goal)
-                levels.append(Trained(trainer.state.mean, trainer.remaining, status, tuple(trainer.history)))
+                levels.append(TrainedLevel(trainer.state.mean, trainer.remaining, status, tuple(trainer.history)))
             if goal.give_up_early and status is Status.AT_THRESHOLD:  # An energy that was given up needs only a glance.
                 (rough,) = conclude(trainer.walk, levels, replace(goal, deadline=-np.inf), trainers)
                 return [replace(rough, status=status)]
             solutions = conclude(trainer.walk, levels, goal, trainers[: goal.levels])
         return [replace(solution, fidelity=trainers[0].fidelity) for solution in solutions]
 
-    def plan(self, hamiltonian: Hamiltonian, levels: int) -> Plan:
-        if self.recipe.residual_network:
-            return ResidualPlan(hamiltonian)
-        return Layout.of(hamiltonian, 1 + levels + hamiltonian.orbital)
+    def layout(self, hamiltonian: Hamiltonian, levels: int) -> Layout:
+        return HeadLayout.of(hamiltonian, 1 + levels + hamiltonian.orbital)
 
-    def walk(self, layout: Plan, rng: np.random.Generator) -> Walk:
-        return (ChannelWalk if self.recipe.channel_moves else Walk)(layout, self.recipe, rng)
+    def walk(self, layout: Layout, rng: np.random.Generator) -> Walk:
+        return Walk(layout, self.recipe, rng)
 
-    def _walk(self, layout: Plan, goal: Goal, level: int) -> Walk:
+    def _walk(self, layout: Layout, goal: Goal, level: int) -> Walk:
         return self.walk(layout, np.random.default_rng([goal.seed, level]))
 
-    def _fresh(self, layout: Plan, hamiltonian: Hamiltonian, goal: Goal, lower: list[Parameters]) -> Trainer:
-        walk = self._walk(layout, goal, len(lower))
-        if lower or not self.guide or not (target := self.guide(hamiltonian, goal)):
-            return Trainer(walk, self.recipe, lower)
-        parameters, reached = fidelity.fit(walk, layout.parameters(self.recipe.width, 0, walk.rng), target, goal)
-        trainer = Trainer(walk, self.recipe, lower, parameters)
+    def _fresh(self, layout: Layout, goal: Goal, lower: list[Parameters], targets: Sequence[Trial]) -> Trainer:
+        walk = self._walk(layout, goal, level := len(lower))
+        if level >= len(targets):
+            return self.trainer(walk, self.recipe, lower)
+        start = layout.parameters(self.recipe.width, level, walk.rng)
+        parameters, reached = fidelity.fit(walk, start, targets[level], goal)
+        trainer = self.trainer(walk, self.recipe, lower, parameters)
         trainer.fidelity = reached
         return trainer
 
@@ -79,21 +79,23 @@ class NeuralSolver:
             return []
         if earlier.trainers:
             return [trainer.in_trap(hamiltonian.trap) for trainer in earlier.trainers]
-        layout = self.plan(hamiltonian, goal.levels)
+        layout = self.layout(hamiltonian, goal.levels)
         shapes = jax.tree.map(np.shape, [layout.parameters(self.recipe.width, 0, np.random.default_rng(0))])
         fits = shapes == jax.tree.map(np.shape, earlier.networks[:1])
         own, stored = layout.ansatz(), earlier.ansatz
         if not (fits and np.allclose(own.forms, stored.forms) and np.array_equal(own.images, stored.images)):
             return []
         trainers = [
-            Trainer.warm(self._walk(layout, goal, level), self.recipe, earlier.networks[:level], network)
+            self.trainer.warm(self._walk(layout, goal, level), self.recipe, earlier.networks[:level], network)
             for level, network in enumerate(earlier.networks)
         ]
         trainers[0].history = list(start.history)
         return trainers
 
 
-def conclude(walk: Walk, levels: Sequence[Trained], goal: Goal, trainers: Sequence[Trainer] = ()) -> list[Solution]:
+def conclude(
+    walk: Walk, levels: Sequence[TrainedLevel], goal: Goal, trainers: Sequence[Trainer] = ()
+) -> list[Solution]:
     """Measure frozen networks on fresh samples."""
     networks = balance(walk, [level.parameters for level in levels])
     combinations = diagonalise(walk, networks)
@@ -117,7 +119,7 @@ def conclude(walk: Walk, levels: Sequence[Trained], goal: Goal, trainers: Sequen
             result.parts,
             result.square_distances,
             result.channel_density,
-            NeuralState(walk.ansatz, networks, combination, list(trainers)),
+            NeuralState(walk.ansatz, networks, combination, walk.device, list(trainers)),
             level.history,
             samples=result.samples,
         )

@@ -31,7 +31,7 @@ class Head(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class HeadLayout:
     """The heads, and the distances that the network sees."""
 
     hamiltonian: Hamiltonian

@@ -11,10 +11,10 @@ from multiquark.solvers.neural import optimiser
 from multiquark.solvers.neural.network import Parameters
 from multiquark.solvers.neural.recipe import Recipe
 from multiquark.solvers.neural.stopping import MARGIN, compare, excess, remaining_gain
-from multiquark.solvers.neural.walk import Walk
+from multiquark.solvers.neural.walk import Batch, Walk
 
 BLOCK = 25
-"""Steps between checks of the run's health."""
+"""Steps between checks of the run's check."""
 FIRST_TEST = 200
 TEST_RATIO = 1.2
 """The stopping rule is asked whenever the steps have grown by this factor."""
@@ -39,7 +39,7 @@ class Trainer:
         self.fidelity: float | None = None
         self.means = {0: self.state.mean}
         walk.advance([self.state.parameters], BURN_IN)
-        self.sound = (self.state.mean, walk.x)
+        self.checkpoint = (self.state.mean, walk.x)
         self.best_residual, self.best_energy = float("inf"), float("inf")
 
     def in_trap(self, frequency: float) -> Trainer:
@@ -93,17 +93,20 @@ class Trainer:
         batch = walk.sample(self.state.parameters, self.lower)
         if not np.isfinite(batch.parts).all():
             return float("nan")
-        fit, energy, residual = optimiser.pose(batch, self.recipe, self.step, walk.hamiltonian.channels)
-        if iterations := self.recipe.conjugate_gradients:
-            self.state = optimiser.plain_step(self.state, walk.ansatz, self.constraints, fit, np.int32(iterations))
-        else:
-            self.state = optimiser.step(self.state, walk, self.constraints, fit)
+        energy, residual = self._descend(batch)
         self.step += 1
         self.history.append(Progress("training", walk.hamiltonian.trap, self.step, *energy, self.remaining))
         return residual
 
+    def _descend(self, batch: Batch) -> tuple[tuple[float, float], float]:
+        """Change the parameters. Returns the energy with its error, and the size of the residual."""
+        fit, energy, residual = optimiser.pose(batch, self.recipe, self.step, self.walk.hamiltonian.channels)
+        self.state = optimiser.step(self.state, self.walk, self.constraints, fit)
+        return energy, residual
+
     def _accept(self, residual: float) -> bool:
-        """Keep a sound block. After any other, go back and slow down; False once that has failed too often.
+        """Keep a block, unless it diverged. Then go back to the checkpoint and slow down; False once that has failed
+        too often.
 
         A run has diverged if its residual has tripled while its energy rose, or if the residual stays so large that
         every step overshoots the radius.
@@ -114,11 +117,11 @@ class Trainer:
         improving = residual < 3 * self.best_residual or energy < self.best_energy
         if finite and improving and not (overshoots and self.step > 3 * BLOCK):
             if residual < 1.5 * self.best_residual and not overshoots:
-                self.sound = (self.state.mean, self.walk.x)
+                self.checkpoint = (self.state.mean, self.walk.x)
             self.best_residual, self.best_energy = min((self.best_residual, self.best_energy), (residual, energy))
             self.means[self.step] = self.state.mean
             return True
-        parameters, self.walk.x = self.sound
+        parameters, self.walk.x = self.checkpoint
         self.state, self.recoveries = jax.device_put(optimiser.init(parameters)), self.recoveries + 1
         self.recipe = replace(self.recipe, rate=self.recipe.rate / 3)
         self.best_residual, self.remaining = float("inf"), float("inf")

@@ -27,9 +27,10 @@ from multiquark.solvers.neural.local_energy import Potential, apply_hamiltonian
 from multiquark.solvers.neural.network import Network, Parameters, single
 from multiquark.solvers.neural.optimiser import regress
 from multiquark.solvers.neural.recipe import Recipe
-from multiquark.solvers.neural.sigmoids import SigmoidPlan
-from multiquark.solvers.neural.solver import Trained, conclude
+from multiquark.solvers.neural.solver import TrainedLevel, conclude
 from multiquark.solvers.neural.walk import Walk
+from multiquark.solvers.papers.cuspless import CusplessWalk
+from multiquark.solvers.papers.sigmoids import SigmoidLayout
 
 UNITS, LINE_POINTS, SOBOL_POINTS = 10, 250, 1024
 ITERATIONS = {2: 1500, 3: 600}
@@ -60,14 +61,14 @@ class OnGrid(NamedTuple):
     action: Array
 
 
-def grid(plan: SigmoidPlan, box: float, count: int | None, rng: np.random.Generator) -> Grid:
+def grid(layout: SigmoidLayout, box: float, count: int | None, rng: np.random.Generator) -> Grid:
     """Equidistant for two particles. For more, Sobol points that follow the packets, with every pair inside the box."""
-    h = plan.hamiltonian
+    h = layout.hamiltonian
     if len(h.masses) == 2:
         r = (np.arange(count or LINE_POINTS) + 0.5) * box / (count or LINE_POINTS)
         return Grid(single([[r / abs(h.pair_forms[0, 0]), 0 * r, 0 * r]]), single(2 * np.log(r)))
     count, sobol = count or SOBOL_POINTS, qmc.Sobol(3 * len(h.jacobi), rng=rng)
-    stiffnesses = np.array([2 * plan.stiffness(head) / SPREAD for head in plan.heads])
+    stiffnesses = np.array([2 * layout.stiffness(head) / SPREAD for head in layout.heads])
     x = np.empty((0, len(h.jacobi), 3))
     while len(x) < count:
         if sobol.num_generated > 2**21:
@@ -115,19 +116,20 @@ class CollocationSolver:
 
     def __call__(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
         with solving(self.device):
-            plan, rng = SigmoidPlan.of(hamiltonian, 1), np.random.default_rng(goal.seed)
-            walk, points = Walk(plan, Recipe(device=self.device), rng), grid(plan, self.box, self.points, rng)
+            layout, rng = SigmoidLayout.of(hamiltonian, 1), np.random.default_rng(goal.seed)
+            walk = CusplessWalk(layout, Recipe(device=self.device), rng)
+            points = grid(layout, self.box, self.points, rng)
             # Unused rows stay zero, so that all levels share their compiled code.
             lower = OnGrid(*np.zeros((2, goal.levels, hamiltonian.channels * len(points.log_weights)), np.float32))
             found, networks = [], list[Parameters]()
             for level in range(goal.levels):
                 network, history, collocated, on_grid = _minimise(
-                    walk, plan.parameters(UNITS, level, rng), points, lower, goal
+                    walk, layout.parameters(UNITS, level, rng), points, lower, goal
                 )
                 lower.state[level], lower.action[level] = on_grid
                 remaining = _true_variance(walk, network, networks) / GAP
                 networks.append(network)
-                found.append((collocated, Trained(network, remaining, _status(remaining, goal), history)))
+                found.append((collocated, TrainedLevel(network, remaining, _status(remaining, goal), history)))
             collocated_levels, levels = zip(*sorted(found, key=lambda pair: pair[0].value), strict=True)
             # A measurement far finer than the distance from the exact level would take long and say nothing.
             precision = max(goal.precision, max(level.remaining for level in levels) / 4)

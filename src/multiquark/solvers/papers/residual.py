@@ -17,16 +17,8 @@ from jaxtyping import Float
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solvers.neural import jet
 from multiquark.solvers.neural.jet import Jet, add_up, combine, dense
-from multiquark.solvers.neural.network import (
-    Constraints,
-    Layers,
-    Network,
-    Parameters,
-    Walkers,
-    pair_images,
-    signs,
-    single,
-)
+from multiquark.solvers.neural.network import Constraints, Layers, Network, Parameters, Walkers, signs, single
+from multiquark.solvers.papers.cuspless import pair_images
 
 DEPTH = 4
 LENGTH = 5.0
@@ -67,7 +59,7 @@ def _padded(inputs: Jet, width: int) -> Jet:
 
 
 @dataclass(frozen=True, eq=False)
-class ResidualPlan:
+class ResidualLayout:
     """A random start, which knows nothing of the splits."""
 
     hamiltonian: Hamiltonian

@@ -16,9 +16,10 @@ from jaxtyping import Float
 
 from multiquark.solvers.neural import jet
 from multiquark.solvers.neural.jet import Jet, add_up, dense
-from multiquark.solvers.neural.network import Layers, Network, Parameters, Walkers, pair_images, signs, single
-from multiquark.solvers.neural.start import Layout
+from multiquark.solvers.neural.network import Layers, Network, Parameters, Walkers, signs, single
+from multiquark.solvers.neural.start import HeadLayout
 from multiquark.solvers.packet import packets
+from multiquark.solvers.papers.cuspless import pair_images
 
 SOFTEST = 5e-4
 """A floor under each β, so that Ψ is normalisable outside the box too."""
@@ -40,7 +41,7 @@ class SigmoidAnsatz(Network):
         return dense(self.signs, images.merged())[:, None], scale
 
 
-class SigmoidPlan(Layout):
+class SigmoidLayout(HeadLayout):
     def ansatz(self) -> SigmoidAnsatz:  # type: ignore[override]
         h = self.hamiltonian
         return SigmoidAnsatz(single(h.pair_forms), pair_images(h), signs(p.matrix for p in h.group))

@@ -15,8 +15,8 @@ from multiquark.solvers.neural.ansatz import Ansatz
 from multiquark.solvers.neural.devices import solving
 from multiquark.solvers.neural.network import Constraints, signs
 from multiquark.solvers.neural.recipe import Recipe
-from multiquark.solvers.neural.solver import NeuralSolver, Trained, conclude
-from multiquark.solvers.neural.start import Head, Layout
+from multiquark.solvers.neural.solver import NeuralSolver, TrainedLevel, conclude
+from multiquark.solvers.neural.start import Head, HeadLayout
 from multiquark.solvers.neural.stopping import MARGIN
 from multiquark.solvers.neural.training import FIRST_TEST, Trainer
 from multiquark.solvers.packet import drift_energy, inner_pairs
@@ -28,8 +28,8 @@ PATIENCE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Apart(Layout):
-    """Every head has the lowest split. The tables keep their shapes, so the compiled code is that of `Layout`."""
+class SeparatedLayout(HeadLayout):
+    """Every head has the lowest split. The tables keep their shapes, so the compiled code is that of `HeadLayout`."""
 
     drift: float
 
@@ -59,21 +59,21 @@ class Apart(Layout):
         return Constraints(free, np.where(free, ceiling, np.inf))
 
 
-def drawn_apart(recipe: Recipe, hamiltonian: Hamiltonian, goal: Goal) -> Solution | None:
+def separated_level(recipe: Recipe, hamiltonian: Hamiltonian, goal: Goal) -> Solution | None:
     """With its variational energy; or None unless that settles on the goal's threshold."""
     h, drift = hamiltonian, drift_energy(goal.precision)
     steps = min(recipe.max_steps, max(10 * FIRST_TEST, round(PATIENCE / goal.precision)))
     solver = NeuralSolver(replace(recipe, size_rate=0.0, stiff_size=inf, tail_steps=0, max_steps=steps))
-    usual = Layout.of(h, 2)
+    usual = HeadLayout.of(h, 2)
     lowest = usual.heads[0].packet
     if h.orbital or lowest.split is not h.splits[0] or drift > MARGIN * goal.precision:
         return None
-    layout = Apart(h, [Head(lowest, TIGHTER * k) for k in range(len(usual.heads))], usual.gaps, drift)
+    layout = SeparatedLayout(h, [Head(lowest, TIGHTER * k) for k in range(len(usual.heads))], usual.gaps, drift)
     with solving(recipe.device):
         trainer = Trainer(solver.walk(layout, np.random.default_rng(goal.seed)), solver.recipe, [])
         if trainer.run(goal) not in (Status.CONVERGED, Status.AT_THRESHOLD):
             return None
-        trained = Trained(trainer.state.mean, trainer.remaining, Status.AT_THRESHOLD, tuple(trainer.history))
+        trained = TrainedLevel(trainer.state.mean, trainer.remaining, Status.AT_THRESHOLD, tuple(trainer.history))
         (level,) = conclude(trainer.walk, [trained], goal)
     settled = abs(level.energy.value - goal.threshold) < goal.precision + 3 * level.energy.error
     return level if settled and level.status is Status.AT_THRESHOLD else None
