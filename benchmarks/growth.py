@@ -5,7 +5,8 @@ from tempfile import TemporaryDirectory
 
 from harness import cli, figure, probe
 
-from multiquark.workflows.selection import select
+from multiquark import load_model
+from multiquark.requests.targets import select
 
 SYSTEM = ("bbqqb~", "0", "5/2")
 
@@ -24,7 +25,7 @@ def tenfold(options):
     yield _compared(
         "a step of `bbqqb~` with 128 walkers", small.result["seconds"], large.result["seconds"], small, large
     )
-    systems = select(["tetraquarks"], None, None, 0, "bcsq")[:120]
+    systems = select(["tetraquarks"], load_model("AL1"))[:120]
     cli("hadrons")
     with TemporaryDirectory() as folder:
         runs = []

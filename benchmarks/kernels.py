@@ -28,26 +28,26 @@ def gaussian_operations(h):
 
 
 def rates():
-    from multiquark.workflows import process
+    from multiquark import process
 
     process.configure(one_thread=True)
     import jax
     import numpy as np
 
     from multiquark import load_model
+    from multiquark.problem import Problem
     from multiquark.solvers.gaussian.basis import Integrals
     from multiquark.solvers.gaussian.growth import fresh
     from multiquark.solvers.neural import NeuralSolver
     from multiquark.solvers.neural.compilation import Program
     from multiquark.solvers.neural.local_energy import apply_hamiltonian
     from multiquark.solvers.packet import packets
-    from multiquark.system import parse_system
-    from multiquark.workflows.problem import Problem
+    from multiquark.symmetry.parsing import parse_sector
 
     rng, rows = np.random.default_rng(0), []
     peaks = [rate(lambda a=a: a @ a, 2e9) for a in (np.ones((1000, 1000), kind) for kind in ("f8", "f4"))]
     for system in SYSTEMS:
-        h, solver = Problem(parse_system(*system), load_model("AL1")).hamiltonian, NeuralSolver()
+        h, solver = Problem(parse_sector(*system), load_model("AL1")).hamiltonian, NeuralSolver()
         integrals, basis = Integrals(h), fresh(packets(h), h, 100, rng).normalised(0)
         bras, kets, count = integrals.bras(basis), integrals.kets(basis), basis.size**2 * len(h.group)
         gaussian = rate(lambda i=integrals, b=bras, k=kets: i.run(b, k), count * gaussian_operations(h))

@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 
 import multiquark as mq
-from multiquark.workflows import process
+from multiquark import process
 
 
 def twice(call):
@@ -23,12 +23,12 @@ def _trainer(system, recipe="fast", walkers=None):
     process.configure()
     import numpy as np
 
+    from multiquark.problem import Problem
     from multiquark.solvers.neural import NeuralSolver
     from multiquark.solvers.papers.landscape import PaperSolver
-    from multiquark.system import parse_system
-    from multiquark.workflows.problem import Problem
+    from multiquark.symmetry.parsing import parse_sector
 
-    problem = Problem(parse_system(*system), mq.load_model("AL1"))
+    problem = Problem(parse_sector(*system), mq.load_model("AL1"))
     solver = {"fast": NeuralSolver, "paper": PaperSolver}[recipe]()
     solver = replace(solver, recipe=replace(solver.recipe, walkers=walkers or solver.recipe.walkers))
     walk = solver.walk(solver.layout(problem.hamiltonian, 1), np.random.default_rng(0))

@@ -11,7 +11,7 @@ from harness import HERE, cli, figure, forget_compiled_code, probe, timed
 import multiquark as mq
 from multiquark.hamiltonian import quark_hamiltonian
 from multiquark.models import Power
-from multiquark.system import parse_system
+from multiquark.symmetry.parsing import parse_sector
 
 BARYON, TETRAQUARK, PENTAQUARK = ("cqq", "0", "1/2"), ("ccq~q~", "0", "1"), ("bbqqb~", "0", "5/2")
 SCHEDULE, ACCEPTED_VARIANCE = 2000, 2000
@@ -67,7 +67,7 @@ def _exact_mev(system):
 
 
 def _baseline(options, system, exact_mev, settings, limit):
-    h = quark_hamiltonian(parse_system(*system), mq.load_model("AL1"))
+    h = quark_hamiltonian(parse_sector(*system), mq.load_model("AL1"))
     job = {
         "forms": h.pair_forms.tolist(),
         "turns": [(side * h.rearrangement(p.order)).tolist() for side in (1, -1) for p in h.group],

@@ -6,9 +6,9 @@ from math import inf
 
 import numpy as np
 
-from multiquark.channels.spin import spin_space
 from multiquark.hamiltonian import Hamiltonian, Permutation, Split, Term
 from multiquark.models import Power
+from multiquark.symmetry.spin import spin_space
 
 ELECTRON, POSITRON = (1.0, -1), (1.0, 1)
 

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import settings
 
-from multiquark.workflows import process
+from multiquark import process
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -38,7 +38,7 @@ def radial_levels(potential, mass, orbital, count, box):
 def well(depth, width=4.0, mass=1.0, wave=0):
     """Two particles with this reduced mass in a Gaussian well."""
     terms = (Term("well", (0, 1), ONE, Gaussian(-depth, width)),)
-    split = Split(((0,), (1,)), ONE, wave=wave)
+    split = Split(((0,), (1,)), ONE, wave=wave, error=1e-9)
     return Hamiltonian((2 * mass, 2 * mass), terms, (Permutation((0, 1), ONE),), (split,), wave)
 
 

@@ -2,7 +2,8 @@
 
 from hypothesis import strategies as st
 
-from multiquark.system import FLAVOURS, Quark, System, canonical, isospins, spins
+from multiquark.symmetry.quarks import FLAVOURS, Quark, canonical, isospins, spins
+from multiquark.symmetry.sector import Sector
 
 SHAPES = [(1, 1), (3, 0), (0, 3), (2, 2), (4, 1), (1, 4), (3, 3), (6, 0)]
 
@@ -13,5 +14,5 @@ def systems(draw, sizes=range(2, 7), max_permutations=48):
     content = st.tuples(
         *(st.builds(Quark, st.sampled_from(FLAVOURS), st.just(k >= quarks)) for k in range(quarks + antiquarks))
     )
-    content = draw(content.map(canonical).filter(lambda c: System(c, 0, 0).permutations <= max_permutations))
-    return System(content, draw(st.sampled_from(isospins(content))), draw(st.sampled_from(spins(content))))
+    content = draw(content.map(canonical).filter(lambda c: Sector(c, 0, 0).permutations <= max_permutations))
+    return Sector(content, draw(st.sampled_from(isospins(content))), draw(st.sampled_from(spins(content))))

@@ -122,6 +122,10 @@ def test_scatter_and_structure_print_their_numbers():
         ("resonances cc~ -S 1 --charge-parity +", "cannot have the charge parity"),
         ("resonances ccc~c~ -S 0 --basis-size 9", "0.5 to 2"),
         ("resonances cqqqc~ -I 1/2 -S 1/2 --model AL1+three-body", "pair potentials"),
+        ("solve ccq~q~ -I 0 -S 1 -C +", "not its own antiparticle"),
+        ("scatter cqc~q~ -I 0 -S 1 -C 0", "give + or -"),
+        ("thresholds cc~ -S 1 -C +", "it has C = -"),
+        ("scan ccq~q~ -C +", "No system here"),
         ("solve cc~ -S 0 --device tpu", "cpu or gpu"),
         ("solve cc~ -S 0 --device gpu --method gaussian", "needs the method vmc"),
         ("solve cc~ -S 0 --samples 100000", "32 to 16384"),
@@ -143,8 +147,8 @@ NUMBERS = st.sampled_from(["0", "1", "1/2", "1.5", "-1", "1/0", "1e99", "nan", "
 def test_any_system_and_quantum_numbers_are_accepted_or_exit_with_2(command, word, isospin, spin):
     """Each command is stopped where it would begin to solve."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("problem.Problem.__init__", "scan.run_scan"):
-            patch.setattr(f"multiquark.workflows.{name}", lambda *arguments, **options: sys.exit(77))
+        for name in ("problem.Problem.__init__", "runs.scan.run_scan"):
+            patch.setattr(f"multiquark.{name}", lambda *arguments, **options: sys.exit(77))
         line = [command, f"--isospin={isospin}", f"--spin={spin}", "--", word]
         result = CliRunner().invoke(app, line, catch_exceptions=False)
     assert result.exit_code == 77 or (result.exit_code, result.stderr.count("\n")) == (2, 1)

@@ -1,13 +1,17 @@
 """The whole scan. MULTIQUARK_LANDSCAPE may name a folder to resume in, since this takes over 10 minutes."""
 
 import os
+from math import hypot
+from statistics import fmean
 
 import pytest
 from published import label, table
 
 import multiquark as mq
-from multiquark.physics.inquiry import Inquiry
-from multiquark.physics.verdict import lowest_epsilon
+from multiquark.analysis.evidence import Question
+from multiquark.analysis.policy import trap_first
+from multiquark.analysis.trap import TrappedLevel, lowest_in_trap
+from multiquark.analysis.verdict import lowest_epsilon
 from multiquark.solution import Goal
 from multiquark.solvers.neural import NeuralSolver
 from multiquark.units import MEV
@@ -44,14 +48,35 @@ def test_both_solvers_agree_on_every_bound_state_and_prove_all_but_the_shallowes
         assert state.confirmation.verdict == "bound" or state.binding_mev < 0.3, state.label
 
 
+def test_the_two_solvers_radii_agree_within_their_errors(run):
+    pulls = [
+        (state.radii_fm[pair] - radius) / hypot(state.radii_error_fm[pair], network.radii_error_fm[pair])
+        for state in run
+        if (network := state.confirmation) and network.radii_fm
+        for pair, radius in network.radii_fm.items()
+    ]
+    rms = fmean(pull**2 for pull in pulls) ** 0.5
+    print(len(pulls), rms, max(map(abs, pulls)))
+    assert max(map(abs, pulls)) < 3
+    assert 0.2 < rms < 1.2
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_networks_first_well_alone_never_clears_a_bound_state(run, seed):
     """`solve` gives up its free run early on the word of that well, which would need ε ≥ 1."""
     limits = {}
     for state in (state for state in run if state.verdict == "bound"):
-        problem = state.problem
-        inquiry = Inquiry(NeuralSolver(), problem.hamiltonian, problem.thresholds, Goal(0.1 * MEV, seed))
-        assert inquiry._trap(1) is None, state.label
-        limits[state.label] = lowest_epsilon(inquiry.trapped[0])
+        steps, solver = trap_first(Question(state.hamiltonian, 0.1 * MEV)), NeuralSolver()
+        step = first = next(steps)
+        levels = []
+        while step.hamiltonian.trap == first.hamiltonian.trap:  # An early `unbound` would end the generator.
+            (solution,) = solver(step.hamiltonian, Goal(step.precision, seed), step.start)
+            levels.append(
+                TrappedLevel.of(
+                    step.hamiltonian, lowest_in_trap(state.hamiltonian.splits, step.hamiltonian.trap), solution
+                )
+            )
+            step = steps.send([solution])
+        limits[state.label] = lowest_epsilon(min(levels, key=lambda level: level.epsilon))
     print(max(limits.items(), key=lambda item: item[1]))
     assert max(limits.values()) < 0.75

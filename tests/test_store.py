@@ -33,7 +33,7 @@ def test_other_settings_or_another_model_never_reuse_a_result_or_lose_one(tmp_pa
     states = [meson(tmp_path, **change) for change in ({}, {"precision": 0.001}, {"seed": 1}, {"model": heavier})]
     assert len({state.seconds for state in states}) == 4
     assert states[3].mass_mev > states[0].mass_mev + 100
-    assert [state.mass_mev for state in mq.load(tmp_path)] == [states[3].mass_mev]
+    assert [(state.model, state.seconds) for state in mq.load(tmp_path)] == [(s.model, s.seconds) for s in states[2:]]
     assert {state.seconds for state in mq.load(tmp_path, every=True)} == {state.seconds for state in states}
     assert meson(tmp_path).seconds == mq.load(tmp_path)[0].seconds == states[0].seconds
 
@@ -95,7 +95,7 @@ def test_a_run_of_format_version_1_opens_whole():
         *(("vmc", recipe) for recipe in ("fast", "paper")),
     }
     for state in run.states:
-        assert records[f"{state.problem.system} in {state.model}"].items() <= state.to_dict().items()
+        assert records[f"{state.problem.sector} in {state.model}"].items() <= state.to_dict().items()
     for state, (positions, real, imaginary) in zip(states, expected, strict=True):
         amplitudes = np.array(real) + 1j * np.array(imaginary)
         np.testing.assert_allclose(state.wave_function(positions), amplitudes, atol=1e-4 * abs(amplitudes).max())

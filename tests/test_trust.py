@@ -14,17 +14,18 @@ import jax
 import numpy as np
 import pytest
 from typer.testing import CliRunner
+from verdicts import found
 
 import multiquark as mq
+from multiquark.analysis.policy import free_only
 from multiquark.cli.commands import app
-from multiquark.physics.inquiry import Inquiry
+from multiquark.problem import Problem
 from multiquark.solution import Goal
-from multiquark.solvers.neural import RECIPES, NeuralSolver, Recipe
+from multiquark.solvers.neural import NeuralSolver, Recipe
 from multiquark.solvers.neural.local_energy import apply_hamiltonian
 from multiquark.solvers.neural.walk import Walk
-from multiquark.system import parse_system
+from multiquark.symmetry.parsing import parse_sector
 from multiquark.units import HBAR_C, MEV
-from multiquark.workflows.problem import Problem
 
 
 def python(code, environment):
@@ -34,7 +35,8 @@ def python(code, environment):
 
 
 def assert_no_nan(folder):
-    for path in folder.glob("systems/*.json"):
+    assert (paths := list(folder.glob("systems/*.json")))
+    for path in paths:
         json.loads(path.read_text(), parse_constant=pytest.fail)
         with np.load(path.with_suffix(".npz")) as arrays:
             tables = [arrays[name] for name in arrays if arrays[name].dtype.kind == "f"]
@@ -67,7 +69,7 @@ def test_walkers_on_a_node_at_one_point_or_far_away_leave_no_nan(tmp_path, monke
 
 @pytest.mark.slow
 def test_a_diverged_run_is_saved_without_nan_and_without_a_verdict(tmp_path, monkeypatch):
-    monkeypatch.setitem(RECIPES, "fast", Recipe(rate=1e4, radius=1e4, recoveries=0))
+    monkeypatch.setattr("multiquark.requests.methods.Recipe", lambda: Recipe(rate=1e4, radius=1e4, recoveries=0))
     state = mq.solve("ccq~q~", 0, 1, out=tmp_path)
     assert (state.failed, state.converged, state.verdict, state.radii_fm) == (True, False, "undecided", None)
     assert_no_nan(tmp_path)
@@ -75,12 +77,9 @@ def test_a_diverged_run_is_saved_without_nan_and_without_a_verdict(tmp_path, mon
 
 @pytest.mark.slow
 def test_an_unbound_system_on_few_samples_is_never_bound(al1):
-    problem = Problem(parse_system("ccq~q~", 1, 0), al1)
+    problem = Problem(parse_sector("ccq~q~", 1, 0), al1)
     solver = NeuralSolver(Recipe(walkers=32, max_steps=100))
-    findings = [
-        Inquiry(solver, problem.hamiltonian, problem.thresholds, Goal(5 * MEV, seed, sweeps=32)).once()
-        for seed in range(20)
-    ]
+    findings = [found(free_only, solver, problem.hamiltonian, Goal(5 * MEV, seed, sweeps=32)) for seed in range(20)]
     assert {finding.verdict for finding in findings} == {"undecided"}
     assert min(finding.levels[0].energy.value for finding in findings) < problem.thresholds[0].energy + 5 * MEV
 
@@ -112,7 +111,7 @@ def test_the_screen_the_json_the_csv_and_the_stored_samples_agree(tmp_path):
 
 
 def test_local_energies_in_single_and_double_precision_agree(al1):
-    (level,) = NeuralSolver()(Problem(parse_system("ccq~q~", 0, 1), al1).hamiltonian, Goal(1 * MEV))
+    (level,) = NeuralSolver()(Problem(parse_sector("ccq~q~", 0, 1), al1).hamiltonian, Goal(1 * MEV))
     walk, (network,), differences = level.wave_function.trainers[0].walk, level.wave_function.networks, []
 
     def energies(kind):
@@ -172,15 +171,16 @@ def test_a_missing_gpu_is_refused_before_anything_is_solved():
             command("cc~", spin=0, device="GPU", progress=pytest.fail)
 
 
-def test_ctrl_c_in_a_single_solve_keeps_its_training(tmp_path):
+@pytest.mark.parametrize("number", [pytest.param(signal.SIGINT, marks=pytest.mark.slow), signal.SIGTERM])
+def test_a_signal_in_a_single_solve_keeps_its_training(tmp_path, number):
     program = Path(sys.executable).with_name("multiquark")
     line = [program, "solve", "cqq", "-I", "0", "-S", "1/2", "--precision", "0.001", "--out", tmp_path]
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as solving:
         # The training can fit between two lines of the log, but the measurement takes minutes.
         next(text for text in solving.stderr if "training" in text or "measuring" in text)
-        solving.send_signal(signal.SIGINT)
+        solving.send_signal(number)
         said = solving.stderr.read()
-    assert (solving.returncode, "the same command goes on" in said, "Traceback" in said) == (130, True, False)
+    assert (solving.returncode, "the same command goes on" in said, "Traceback" in said) == (128 + number, True, False)
     (kept,) = mq.load(tmp_path)
     resumed = mq.solve("cqq", 0, "1/2", precision=0.001, out=tmp_path, max_time=0.01)
     assert not kept.converged

@@ -1,7 +1,7 @@
 """Bound states and resonances of two to six quarks in quark models. Every command is a function of its name."""
 
-from multiquark import cache as cache  # First, since it notes when the source was read.
-from multiquark import models  # The package is the command's function too.
+# The cache notes when the source was read, and `threads` any later fork. `models` is also its command's function.
+from multiquark import cache, models, threads  # noqa: F401
 from multiquark.api import hadrons, load, report, resonances, scan, scatter, solve, thresholds
 from multiquark.errors import InputError, MultiquarkError, SolverError, StorageError
 from multiquark.models import FunctionTerm, Model, PairTerm, load_model

@@ -1,4 +1,4 @@
-"""One function for each command. Each takes the options of its request, and checks them before it imports anything heavy."""
+"""One function for each command. Each checks the options of its request before it imports anything heavy."""
 
 import inspect
 import time
@@ -81,7 +81,9 @@ vars(scan)["__signature__"] = inspect.Signature(
 )
 
 
-def _jobs(request: commands.SolveRequest | ScanRequest, sectors: Sequence[Sector], release: bool) -> tuple[list[Job], Store | None]:
+def _jobs(
+    request: commands.SolveRequest | ScanRequest, sectors: Sequence[Sector], release: bool
+) -> tuple[list[Job], Store | None]:
     settings, model = request.only(Settings), request.potential
     for sector in sectors:
         settings.check(sector, model)
@@ -92,7 +94,9 @@ def _jobs(request: commands.SolveRequest | ScanRequest, sectors: Sequence[Sector
 
 def _store(out: Folder | None, model: Model) -> Store | None:
     if out is not None and model.has_users_code:
-        raise InputError("A run cannot store a Python function or class: leave out `out`, or write the term as a table.")
+        raise InputError(
+            "A run cannot store a Python function or class: leave out `out`, or write the term as a table."
+        )
     return None if out is None else Store(out)
 
 

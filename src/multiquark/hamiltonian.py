@@ -45,7 +45,7 @@ class Field:
 
     name: str
     matrix: Matrix
-    function: Callable[[Any], Any] | FluxTube
+    function: Callable[[Any], Any]
 
 
 @dataclass(frozen=True, eq=False)

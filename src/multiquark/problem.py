@@ -43,7 +43,7 @@ class Problem:
 
     @property
     def library(self) -> Library:
-        return Library(self.model, self._solve_hadron, self.known)
+        return Library(self.model, self._solve_hadron, self.known, self.device)
 
     @property
     def is_pairwise(self) -> bool:

@@ -1,4 +1,4 @@
-"""Settings and signals of a whole process. The command line and a scan's own workers change settings; a call never does."""
+"""Settings and signals of a whole process. Only the command line and a scan's own workers change settings."""
 
 import atexit
 import gc
@@ -36,7 +36,9 @@ def deferring_signals(hint: str) -> Iterator[Callable[[], bool]]:
     """
     received: list[int] = []
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    usual = {number: handler for number in numbers if (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN)}
+    usual = {
+        number: handler for number in numbers if (handler := signal.getsignal(number)) not in (None, signal.SIG_IGN)
+    }
 
     def restore() -> None:
         for number, handler in usual.items():

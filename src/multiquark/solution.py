@@ -9,8 +9,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 lazy from jaxtyping import Complex, Float
 
-from multiquark.symmetry.space import Matrix
 from multiquark.hamiltonian import Hamiltonian, Split
+from multiquark.symmetry.space import Matrix
 
 
 class Estimate(NamedTuple):

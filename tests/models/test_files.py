@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import multiquark as mq
 from multiquark.models import model_text
-from multiquark.system import Quark
+from multiquark.symmetry.quarks import Quark
 
 EXTENDS = 'extends = "AL1"\n'
 TERM = EXTENDS + "[terms.mine]\n"
@@ -59,6 +59,10 @@ def test_a_file_as_windows_or_a_person_saves_it_is_the_same_model(tmp_path, al1)
         (TERM + 'form = "table"\nr = [1, 2]\nvalues = [0]', "terms.mine.values must hold"),
         ('extends = "AL3"', "extends cannot be 'AL3'"),
         ('extends = "AP1"\nflux_tube = 0.9', "flux_tube replaces linear confinement"),
+        (EXTENDS + "masses.Q = 4", "masses.Q names no one flavour"),
+        (EXTENDS + "terms.coulomb.pairs.Qq = 4", "pairs.Qq names no one flavour"),
+        (EXTENDS + "terms.hyperfin = false", "terms.hyperfin is not a term.*use hyperfine"),
+        (EXTENDS + "terms.mine = 3", "terms.mine cannot be 3: give it a form"),
         ("masses.c = 1,5", "not valid TOML.*line 1"),
     ],
     ids=lambda value: value[-30:],

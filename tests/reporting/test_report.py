@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect, sync_playwright
 
 import multiquark as mq
-from multiquark.plots import latex
-from multiquark.plots.convergence import convergence, moving_average
+from multiquark.views import latex
+from multiquark.views.convergence import convergence, moving_average
 
 RUN = Path(__file__).parents[1] / "runs" / "version-1"
 NAME = "=1+1 </script><script>alert(1)</script> 50%_a&b $x^ é λ"

@@ -19,7 +19,7 @@ from multiquark.solution import Goal
 from multiquark.solvers.gaussian import GaussianSolver
 from multiquark.solvers.neural import NeuralSolver
 from multiquark.solvers.neural.compilation import Program
-from multiquark.system import parse_system
+from multiquark.symmetry.parsing import parse_sector
 
 X = np.arange(4, dtype=np.float32)
 SOLVE = """
@@ -191,7 +191,7 @@ def test_one_hamiltonian_follows_the_users_code_from_call_to_call():
 
 
 def test_terms_of_one_name_keep_their_own_tables(al1):
-    h, r = quark_hamiltonian(parse_system("cc~", 0, 0), al1), np.array([0.0, 1.0])
+    h, r = quark_hamiltonian(parse_sector("cc~", 0, 0), al1), np.array([0.0, 1.0])
     tables = [replace(h.terms[0], name="table", radial=Table(1.0, r, np.full(2, level))) for level in (0.1, 0.3)]
     potentials = local_potentials(replace(h, terms=(*h.terms, *tables)))
     np.testing.assert_allclose(potentials[len(h.terms) :].sum(axis=0), 0.4, rtol=1e-5)
@@ -199,7 +199,7 @@ def test_terms_of_one_name_keep_their_own_tables(al1):
 
 def test_one_stored_program_serves_every_flux_tube(folder, al1):
     """The excess energy is linear in the string's share."""
-    system, excesses = parse_system("bcs", 0, "3/2"), []
+    system, excesses = parse_sector("bcs", 0, "3/2"), []
     for share in (0.8, 0.9, 1.0):
         excesses.append(local_potentials(quark_hamiltonian(system, replace(al1, flux_tube=share)))[-1])
     assert len(list(folder.iterdir())) == 1

@@ -17,14 +17,14 @@ from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.growth import starting_basis
 from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.solvers.packet import packets
-from multiquark.system import parse_system
+from multiquark.symmetry.parsing import parse_sector
 from multiquark.units import HBAR_C, MEV
 
 solver = GaussianSolver()
 
 
 def charmonium(model, spin, orbital):
-    h = quark_hamiltonian(replace(parse_system("cc~", spin=spin), orbital=orbital), model)
+    h = quark_hamiltonian(replace(parse_sector("cc~", spin=spin), orbital=orbital), model)
     return h, radial_levels(
         lambda r: sum(t.matrix[0, 0] * t.radial(r) for t in h.terms), h.masses[0] / 2, orbital, 3, 25.0
     )
@@ -50,7 +50,7 @@ def test_charmonium_levels_match_direct_integration(al1, spin, orbital):
 @pytest.mark.parametrize("orbital", [0, 1, 2])
 @pytest.mark.parametrize("field", range(3))
 def test_the_gradient_matches_finite_differences(al1, orbital, field):
-    h = quark_hamiltonian(replace(parse_system("ccq~q~", 0, 1), orbital=orbital), al1).trapped(0.1)
+    h = quark_hamiltonian(replace(parse_sector("ccq~q~", 0, 1), orbital=orbital), al1).trapped(0.1)
     rng, integrals = np.random.default_rng(field), Integrals(h)
     basis = starting_basis(packets(h), h, 1, rng)
     weights, change = rng.normal(size=(2, basis.size, basis.size)), 1e-6 * rng.normal(size=basis[field].shape)

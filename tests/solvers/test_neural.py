@@ -7,9 +7,10 @@ import pytest
 from atoms import ATOMS
 from exact import oscillator
 from jax.flatten_util import ravel_pytree
+from multiquark.physics.inquiry import Inquiry
 from numpy.testing import assert_allclose
 
-from multiquark.physics.inquiry import Inquiry
+from multiquark.problem import Problem
 from multiquark.solution import Goal, Status
 from multiquark.solvers.neural import NeuralSolver, Recipe, optimiser
 from multiquark.solvers.neural.measurement import diagonalise, measure
@@ -18,15 +19,14 @@ from multiquark.solvers.neural.start import HeadLayout
 from multiquark.solvers.neural.walk import Walk
 from multiquark.solvers.papers.residual import ResidualLayout
 from multiquark.solvers.papers.sigmoids import SigmoidLayout
-from multiquark.system import parse_system
+from multiquark.symmetry.parsing import parse_sector
 from multiquark.units import HBAR_C, MEV
-from multiquark.workflows.problem import Problem
 
 solver = NeuralSolver()
 
 
 def problem(model, name, isospin, spin, orbital=0):
-    return Problem(replace(parse_system(name, isospin, spin), orbital=orbital), model)
+    return Problem(replace(parse_sector(name, isospin, spin), orbital=orbital), model)
 
 
 LAYOUTS = {

@@ -10,6 +10,7 @@ from published import table
 
 import multiquark as mq
 from multiquark.models import Power
+from multiquark.problem import Problem
 from multiquark.solution import Goal
 from multiquark.solvers.neural import Recipe
 from multiquark.solvers.neural.measurement import measure
@@ -17,9 +18,8 @@ from multiquark.solvers.packet import WavePacket
 from multiquark.solvers.papers.cuspless import CusplessWalk
 from multiquark.solvers.papers.landscape import PAPER_RECIPE, ChannelWalk, PaperSolver
 from multiquark.solvers.papers.residual import LENGTH, ResidualLayout
-from multiquark.system import parse_system
+from multiquark.symmetry.parsing import parse_sector
 from multiquark.units import MEV
-from multiquark.workflows.problem import Problem
 
 
 def exact(*system, **options):
@@ -27,7 +27,7 @@ def exact(*system, **options):
 
 
 def test_sampled_channels_have_the_weights_and_the_energy_of_summed_ones(al1):
-    layout, rng = ResidualLayout(Problem(parse_system("cqq", 1, "1/2"), al1).hamiltonian), np.random.default_rng(0)
+    layout, rng = ResidualLayout(Problem(parse_sector("cqq", 1, "1/2"), al1).hamiltonian), np.random.default_rng(0)
     walk, parameters = ChannelWalk(layout, PAPER_RECIPE, rng), layout.parameters(32, 0, rng)
     differences = []
     for _ in range(12):
@@ -137,7 +137,7 @@ def test_the_papers_recipe_binds_the_bottom_pentaquark_from_a_random_start():
 @pytest.mark.slow
 def test_the_papers_recipe_reaches_a_p_wave_threshold_from_the_packet(al1):
     """The S-wave threshold lies 83 MeV higher."""
-    h = Problem(parse_system("bbbsq~", "1/2", "1/2"), al1).hamiltonian
+    h = Problem(parse_sector("bbbsq~", "1/2", "1/2"), al1).hamiltonian
     solver = PaperSolver(replace(PAPER_RECIPE, max_steps=200), lambda h, goal: [WavePacket(h)])
     (level,) = solver(h, Goal(3 * MEV, threshold=h.splits[0].energy))
     assert h.splits[0].quanta == 1

@@ -8,9 +8,10 @@ from atoms import HELIUM
 from exact import siegert_pole, two_bodies
 from numpy.testing import assert_allclose
 
+from multiquark.analysis.poles import closed_levels, find_poles
 from multiquark.hamiltonian import quark_hamiltonian
 from multiquark.models import Gaussian
-from multiquark.physics.resonances import closed_levels, find_poles
+from multiquark.problem import Problem
 from multiquark.solution import Goal, Rotation, ScaledSpectra
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
@@ -20,9 +21,8 @@ from multiquark.solvers.gaussian.projection import Closed
 from multiquark.solvers.gaussian.scaling import CLOSING, WEAK_TRAP, Calculation, ComplexScaling
 from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.solvers.packet import packets
-from multiquark.system import parse_system
+from multiquark.symmetry.parsing import parse_sector
 from multiquark.units import MEV
-from multiquark.workflows.problem import Problem
 
 HELIUM_WINDOW = (-0.9, -0.7)
 
@@ -100,7 +100,7 @@ def test_a_continuum_is_no_pole_where_another_one_crosses_it():
 
 def test_rotated_elements_continue_the_real_ones(al1):
     """Against the polynomial through the matrices of dilated bases."""
-    h = quark_hamiltonian(parse_system("ccq~q~", 0, 1), al1)
+    h = quark_hamiltonian(parse_sector("ccq~q~", 0, 1), al1)
     basis, integrals = starting_basis(packets(h), h, 1, np.random.default_rng(0)), Integrals(h)
     nodes = np.linspace(-0.3, 0.3, 11)
     real = np.array([integrals.within(basis.dilated(np.exp(z)).normalised(0))[0].ravel() for z in nodes])
@@ -111,7 +111,7 @@ def test_rotated_elements_continue_the_real_ones(al1):
 @pytest.mark.parametrize("name", [("cqqqc~", "1/2", "3/2"), ("csqqc~", 0, "1/2"), ("ccq~q~", 0, 0), ("bcq~q~", 1, 1)])
 def test_every_threshold_has_its_channel(al1, name):
     """A missing continuum would leave false poles behind."""
-    problem = Problem(parse_system(*name), al1)
+    problem = Problem(parse_sector(*name), al1)
     clusters, top = Clusters(problem.hamiltonian), problem.thresholds[0].energy + 500 * MEV
     energies = np.array([channel.energy for channel in distinct(clusters, clusters.channels(top + 10 * MEV), 1e-4)])
     for threshold in problem.thresholds:
@@ -120,7 +120,7 @@ def test_every_threshold_has_its_channel(al1, name):
 
 def test_far_apart_each_channel_function_has_its_threshold_energy(al1):
     """Also with P and D waves, which differences of Gaussians have to make."""
-    h = Problem(parse_system("bcq~s~", "1/2", 0), al1).hamiltonian
+    h = Problem(parse_sector("bcq~s~", "1/2", 0), al1).hamiltonian
     clusters = Clusters(h)
     channels = distinct(clusters, clusters.channels(h.splits[0].energy + 1.1), 1e-4)
     assert {(2, 0, 2), (1, 1, 2), (1, 1, 0), (0, 1, 1)} <= {(*c.orbitals, c.wave) for c in channels}
@@ -131,7 +131,7 @@ def test_far_apart_each_channel_function_has_its_threshold_energy(al1):
 
 
 def test_the_projected_gradient_matches_finite_differences(al1):
-    h, rng = replace(quark_hamiltonian(parse_system("ccq~q~", 0, 1), al1), trap=0.1), np.random.default_rng(0)
+    h, rng = replace(quark_hamiltonian(parse_sector("ccq~q~", 0, 1), al1), trap=0.1), np.random.default_rng(0)
     basis, others = (starting_basis(packets(h), h, 1, rng) for _ in range(2))
     closed = Closed(h, others.dilated(1.3), rng.normal(size=(others.size, 3)))
     weights, change = rng.normal(size=(2, basis.size, basis.size)), [1e-6 * rng.normal(size=f.shape) for f in basis]

@@ -13,7 +13,11 @@ def follow(policy: Policy[Finding], solvers: Mapping[Role, Solver], goal: Goal) 
     step = next(policy)
     while True:
         own = replace(
-            goal, precision=step.precision, levels=step.levels, threshold=step.threshold, give_up_early=step.give_up_early
+            goal,
+            precision=step.precision,
+            levels=step.levels,
+            threshold=step.threshold,
+            give_up_early=step.give_up_early,
         )
         levels = solvers[step.role](step.hamiltonian, own, step.start)
         try:

@@ -121,7 +121,9 @@ class Finding:
     @property
     def status(self) -> Status:
         """The ground level's, unless an excited one was cut short or failed."""
-        failures = [level.status for level in self.levels if level.status is Status.OUT_OF_TIME or not level.status.trustworthy]
+        failures = [
+            level.status for level in self.levels if level.status is Status.OUT_OF_TIME or not level.status.trustworthy
+        ]
         return Status.worst([self.levels[0].status, *failures])
 
     @property

@@ -99,7 +99,7 @@ def sharpened(question: Question, policy: Policy[Finding]) -> Policy[Finding]:
 
 
 def cross_checked(question: Question, policy: Policy[Finding]) -> Policy[Finding]:
-    """Against an independent upper bound. If that lies lower, the first solver has missed a state, so the other goes on.
+    """Against an independent upper bound. If that lies lower, the first solver missed a state, so the other goes on.
 
     A variational solver can settle in a local minimum: beside a narrow well, or on a threshold that hardly couples to a
     deeply bound state of another.
@@ -133,7 +133,9 @@ def _conclusion(question: Question, evidence: Evidence, why_undecided: str) -> F
     if reason := question.why_bound(evidence):
         return Finding("bound", reason, evidence)
     if not ground.status.trustworthy:
-        return Finding("undecided", f"No verdict, because {ground.status}: try another seed or the other method.", evidence)
+        return Finding(
+            "undecided", f"No verdict, because {ground.status}: try another seed or the other method.", evidence
+        )
     where = verdict.describe_binding(ground, question.thresholds[0])
     return Finding("undecided", f"The energy lies {where}, and {why_undecided}.", evidence)
 
@@ -195,7 +197,7 @@ def _with_rivals(question: Question, evidence: Evidence) -> Policy[Evidence]:
 
 
 def _next_well(question: Question, evidence: Evidence, scale: float) -> Policy[Evidence]:
-    """With the level of one more well, if it converges. In the first, the rivals get starts too, and the lowest counts."""
+    """With one more well's level, if that converges. In the first, the rivals get starts, and the lowest counts."""
     contenders = question.thresholds_within(2 * STRONGEST_TRAP)  # Those that could be lowest in a trap.
     heaviest = max(question.hamiltonian.reduced_mass(*threshold.clusters[:2]) for threshold in contenders)
     frequency = scale * min(STRONGEST_TRAP, 0.999 / (heaviest * question.least_width**2))

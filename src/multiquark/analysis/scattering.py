@@ -7,9 +7,9 @@ import numpy as np
 from jaxtyping import Float
 from scipy.special import chdtrc, rgamma
 
-from multiquark.hamiltonian import Hamiltonian
 from multiquark.analysis.force_range import force_range
 from multiquark.analysis.trap import TrappedLevel, free_epsilon
+from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Estimate, Goal, Solver, Status
 from multiquark.units import HBAR_C, MEV
 

@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 from jaxtyping import Float
 
+from multiquark.analysis.trap import EXCITATION
 from multiquark.hamiltonian import Hamiltonian, Pair, Term
 from multiquark.montecarlo.moves import Moves, Proposal, attempt
 from multiquark.montecarlo.statistics import estimate
 from multiquark.solution import Estimate, Solution, Trial
-from multiquark.analysis.trap import EXCITATION
 from multiquark.symmetry.quarks import Cluster
 from multiquark.symmetry.sector import Sector
 
 WALKERS, BURN_IN, SWEEPS = 256, 50, 100
 SIZE_SHARE = 0.25
-"""An energy that is δE too high has an admixture √(δE/gap) of higher levels. All of it in the mode that changes the size
-would move a radius by about that share. It spreads over many modes, and a radius gets about this much of it."""
+"""An energy that is δE too high has an admixture √(δE/gap) of higher levels. If all of it changed the size, a radius
+would move by about that share. It spreads over many modes, and a radius gets about this much of it."""
 
 
 def pair_kinds(sector: Sector, pairs: Sequence[Pair]) -> dict[str, list[int]]:
@@ -38,7 +38,9 @@ def radius(solution: Solution, places: Sequence[int], binding: float) -> Estimat
     square = squares[list(places)].mean()
     noise = 0.0 if errors is None else errors[list(places)].mean() / (2 * square)
     softness = 1 / EXCITATION + (square / squares.max()) ** 2 / binding
-    return Estimate(square**0.5, square**0.5 * float(np.hypot(noise, SIZE_SHARE * (solution.remaining * softness) ** 0.5)))
+    return Estimate(
+        square**0.5, square**0.5 * float(np.hypot(noise, SIZE_SHARE * (solution.remaining * softness) ** 0.5))
+    )
 
 
 @dataclass(frozen=True, eq=False)

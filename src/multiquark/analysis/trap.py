@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from multiquark.hamiltonian import Hamiltonian
-from multiquark.hamiltonian import Split
+from multiquark.hamiltonian import Hamiltonian, Split
 from multiquark.solution import Solution
 
 EXCITATION, USUAL_SIZE = 0.3, 20.0

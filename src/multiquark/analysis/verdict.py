@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from math import hypot
 
-from multiquark.hamiltonian import Split
 from multiquark.analysis.trap import TrappedLevel, free_epsilon
+from multiquark.hamiltonian import Split
 from multiquark.solution import Solution
 from multiquark.units import HBAR_C, MEV
 
@@ -40,7 +40,9 @@ def exceeds(solution: Solution, bound: Solution, precision: float) -> bool:
 def solvers_agree(network: Solution, gaussian: Solution, precision: float) -> bool:
     """Within the network's noise, and the estimated remaining gain of whichever energy is higher."""
     higher, noise = network.energy.value - gaussian.energy.value, 3 * network.energy.error
-    return network.status.trustworthy and -noise - gaussian.remaining <= higher <= noise + min(network.remaining, precision)
+    return network.status.trustworthy and -noise - gaussian.remaining <= higher <= noise + min(
+        network.remaining, precision
+    )
 
 
 def lowest_epsilon(level: TrappedLevel) -> float:

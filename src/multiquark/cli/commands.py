@@ -68,10 +68,17 @@ def _parameter(name: str, default: Any, option: Option) -> inspect.Parameter:
     else:
         flags = [f"--{name.replace('_', '-')}", *option.flags]
         kind = Annotated[option.typed_as | None, typer.Option(*flags, metavar=option.metavar, help=option.help)]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=inspect.Parameter.empty if default is MISSING else default)
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        annotation=kind,
+        default=inspect.Parameter.empty if default is MISSING else default,
+    )
 
 
-def _command(function: Callable[..., Any], request: type[Options], finish: Callable[[Any, bool], None] = _show, **more: Option) -> None:
+def _command(
+    function: Callable[..., Any], request: type[Options], finish: Callable[[Any, bool], None] = _show, **more: Option
+) -> None:
     """Add a command that calls this function. `more` are options of the command line alone."""
     is_scan = request is commands.ScanRequest
 
@@ -83,7 +90,10 @@ def _command(function: Callable[..., Any], request: type[Options], finish: Calla
                 result = result.with_structure() if structure else result
             finish(result, json)
 
-    declared = [*request.declared(), *((name, option.default, option) for name, option in (more | {"json": JSON}).items())]
+    declared = [
+        *request.declared(),
+        *((name, option.default, option) for name, option in (more | {"json": JSON}).items()),
+    ]
     parameters = [_parameter(*each) for each in declared if each[2].help]
     vars(run)["__signature__"], run.__annotations__ = inspect.Signature(parameters), {}
     app.command(function.__name__, help=str(function.__doc__).splitlines()[0])(run)

@@ -49,7 +49,8 @@ class PairTerm:
     @classmethod
     def from_dict(cls, name: str, table: dict[str, Any]) -> PairTerm:
         frozen: dict[str, Any] = {key: _plain(value) for key, value in table.items()}
-        return cls(name, **frozen | {"pairs": frozendict(table.get("pairs", {}))})
+        frozen["pairs"] = frozendict(table.get("pairs", {}))
+        return cls(name, **frozen)
 
     def radial(self, a: Quark, b: Quark, masses: Mapping[str, float]) -> Radial:
         product = masses[a.flavour] * masses[b.flavour]

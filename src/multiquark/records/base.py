@@ -25,7 +25,9 @@ class Record:
     def to_dict(self) -> dict[str, Any]:
         """The public fields as strict JSON: a number that is not finite becomes None."""
         values = {each: getattr(self, each.name) for each in fields(self) if each.repr}
-        return {f.name: _plain(value) for f, value in values.items() if value is not None or not f.metadata.get("optional")}
+        return {
+            f.name: _plain(value) for f, value in values.items() if value is not None or not f.metadata.get("optional")
+        }
 
 
 def _plain(value: Any) -> Any:

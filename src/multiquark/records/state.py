@@ -139,7 +139,7 @@ class Effort(Record):
     seconds: float
 
 
-PARTS: tuple[type[Record], ...] = (Label, Energy, Binding, Prediction, Shape, Effort)
+PARTS: tuple[Any, ...] = (Label, Energy, Binding, Prediction, Shape, Effort)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,11 +7,11 @@ from fractions import Fraction
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
+from multiquark.results.run import Run
+from multiquark.results.state import State
 from multiquark.views.map import draw_map
 from multiquark.views.plane import plane
 from multiquark.views.states import draw_convergence, draw_structure, grids
-from multiquark.results.run import Run
-from multiquark.results.state import State
 
 UNDATED = {"CreationDate": None}
 

@@ -8,16 +8,15 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from multiquark.views import landscape
-from multiquark.views.convergence import convergence
-from multiquark.views.plane import plane
 from multiquark.records.base import with_error
 from multiquark.records.poles import POLE_HEADINGS
 from multiquark.results.resonances import Resonances
-from multiquark.results.state import Failure
-from multiquark.views.text import predictions, radii
 from multiquark.results.run import Run, table_row
-from multiquark.results.state import State
+from multiquark.results.state import Failure, State
+from multiquark.views import landscape
+from multiquark.views.convergence import convergence
+from multiquark.views.plane import plane
+from multiquark.views.text import predictions, radii
 
 
 def render(run: Run, files: Sequence[str]) -> str:
@@ -73,8 +72,7 @@ def _details(result: State | Failure) -> dict[str, Any]:
         "title": result.label,
         "facts": facts,
         "thresholds": [
-            (t.name, t.wave, f"{t.mass_mev:.2f}", f"{t.mass_mev - result.mass_mev:.2f}")
-            for t in result.thresholds
+            (t.name, t.wave, f"{t.mass_mev:.2f}", f"{t.mass_mev - result.mass_mev:.2f}") for t in result.thresholds
         ],
         "decays": [
             (decay.kind, str(decay), f"{decay.release_mev:.1f}" if decay.release_mev else "")

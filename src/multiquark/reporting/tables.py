@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from multiquark.errors import MultiquarkError
-from multiquark.symmetry.hadron import all_hadrons
-from multiquark.views import latex
-from multiquark.results.summary import hadron_state
+from multiquark.problem import Problem
 from multiquark.progress import Listener
 from multiquark.records.base import Threshold, with_error
 from multiquark.results.resonances import Resonances
-from multiquark.problem import Problem
 from multiquark.results.run import LABELS, Run, label_cells, table_row
 from multiquark.results.state import HadronState, State
+from multiquark.results.summary import hadron_state
+from multiquark.symmetry.hadron import all_hadrons
+from multiquark.views import latex
 
 type Row = dict[str, Any]
 NETWORK = ("network_binding_mev", "network_error_mev")
@@ -98,7 +98,9 @@ def _channel(threshold: Threshold) -> Row:
 
 
 def _measured(value: float | None, error: float | None) -> str:
-    return "" if value is None or error is None else re.sub(r"^(\S+) ± (\S+)$", r"$\1 \\pm \2$", with_error(value, error))
+    return (
+        "" if value is None or error is None else re.sub(r"^(\S+) ± (\S+)$", r"$\1 \\pm \2$", with_error(value, error))
+    )
 
 
 def _bound_states(run: Run) -> Table:

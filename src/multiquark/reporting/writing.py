@@ -7,8 +7,8 @@ from pathlib import Path
 
 from multiquark.errors import InputError
 from multiquark.files import write_whole, writing_to
-from multiquark.reporting import figures, page, tables
 from multiquark.progress import Listener
+from multiquark.reporting import figures, page, tables
 from multiquark.results.run import Run
 
 PAGE, LEDGER = "index.html", ".report.json"

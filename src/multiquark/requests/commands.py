@@ -65,7 +65,11 @@ def _read_scheduler(typed: object) -> object:
 ISOSPIN = Option(None, "The total isospin, as 1/2 or 0.5.", "I", flags=["-I"])
 SPIN = Option(None, "The total quark spin, as 5/2 or 2.5.", "S", flags=["-S"])
 METHOD = choice(
-    "vmc", "vmc (the network), gaussian, auto (Gaussians, confirmed by vmc) or collocation.", "method", METHODS, stored_as="method"
+    "vmc",
+    "vmc (the network), gaussian, auto (Gaussians, confirmed by vmc) or collocation.",
+    "method",
+    METHODS,
+    stored_as="method",
 )
 SEED = number(0, "One seed on one machine gives one result", "seed", 0, stored_as="seed")
 OUT = Option(None, "Keep the results there; the same command again resumes.", "DIR", _read_folder)
@@ -76,7 +80,9 @@ PROGRESS = Option(None, read=_read_progress)
 class HadronsRequest(Options):
     """What every calculation takes."""
 
-    model: ModelSource = Option("AL1", "AL1, AP1, AL2, AP2, AL1+three-body, AL1+flux-tube, or a TOML file.", "NAME_OR_FILE").field()
+    model: ModelSource = Option(
+        "AL1", "AL1, AP1, AL2, AP2, AL1+three-body, AL1+flux-tube, or a TOML file.", "NAME_OR_FILE"
+    ).field()
     charge_parity: str | int | None = Option(
         None, "+ or -, for what is its own antiparticle.  [default: both]", "SIGN", read_sign, flags=["-C"]
     ).field()
@@ -99,7 +105,9 @@ class _Orbital(Options):
 
 @dataclass(frozen=True)
 class _OneSystem(HadronsRequest):
-    system: str = Option(MISSING, "Quarks q, s, c, b; ~ makes an antiquark: bbqqb~.", "SYSTEM", is_argument=True).field()
+    system: str = Option(
+        MISSING, "Quarks q, s, c, b; ~ makes an antiquark: bbqqb~.", "SYSTEM", is_argument=True
+    ).field()
     isospin: QuantumNumber | None = ISOSPIN.field()
     spin: QuantumNumber | None = SPIN.field()
 
@@ -113,10 +121,17 @@ class _OneSystem(HadronsRequest):
 class Numerics(Options):
     method: str = METHOD.field()
     precision: float = number(
-        0.1, "Run until the error and the remaining gain are below this", "precision", 1e-4, unit=" MeV", stored_as="precision_mev"
+        0.1,
+        "Run until the error and the remaining gain are below this",
+        "precision",
+        1e-4,
+        unit=" MeV",
+        stored_as="precision_mev",
     ).field()
     seed: int = SEED.field()
-    max_time: float | None = Option(None, "Stop each system there, converged or not.", "SECONDS", _read_time, float).field()
+    max_time: float | None = Option(
+        None, "Stop each system there, converged or not.", "SECONDS", _read_time, float
+    ).field()
     device: str | None = choice(
         None, "For the network: cpu or gpu.  [default: a GPU if found]", "device", ("cpu", "gpu"), {"cuda": "gpu"}
     ).field()
@@ -130,20 +145,28 @@ class Numerics(Options):
 class Settings(Numerics):
     """How `solve` and `scan` treat a system."""
 
-    states: int = number(1, "So many of the lowest levels", "number of states", 1, MAX_STATES, stored_as="states").field()
+    states: int = number(
+        1, "So many of the lowest levels", "number of states", 1, MAX_STATES, stored_as="states"
+    ).field()
     recipe: str = choice("fast", "For vmc: fast, or paper.", "recipe", RECIPES, stored_as="recipe").field()
-    start: Folder = Option("random", "For vmc: random, packet, gaussian, or a saved run.", "NAME_OR_RUN", _read_start).field()
+    start: Folder = Option(
+        "random", "For vmc: random, packet, gaussian, or a saved run.", "NAME_OR_RUN", _read_start
+    ).field()
     samples: int | None = number(
         None, "The walkers of vmc, or the points of collocation", "number of samples", 32, 16384, stored_as="samples"
     ).field()
-    box: float | None = number(None, f"For collocation: the largest distance, by default {BOX_FM:g}", "box", 0.3, 20, " fm").field()
+    box: float | None = number(
+        None, f"For collocation: the largest distance, by default {BOX_FM:g}", "box", 0.3, 20, " fm"
+    ).field()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         asked = {name for name, default, _ in Settings.declared() if getattr(self, name) != default}
         for name in sorted(asked - METHODS[self.method].options - ({"device"} if self.device == "cpu" else set())):
             if takers := [method for method, kind in METHODS.items() if name in kind.options]:
-                raise InputError(f"The {name} option has no meaning for {self.method}: it needs the method {one_of(takers)}.")
+                raise InputError(
+                    f"The {name} option has no meaning for {self.method}: it needs the method {one_of(takers)}."
+                )
 
     @property
     def solving(self) -> Method:
@@ -176,7 +199,9 @@ class ScanRequest(Settings, _Orbital, HadronsRequest):
     method: str = METHOD.field("auto")
     release: bool = flag("Also bring each unbound system's energy down to its threshold.", "release").field()
     out: Folder | None = OUT.field()
-    workers: int | None = number(None, "Local workers, by default one for each core", "number of workers", 1, 512).field()
+    workers: int | None = number(
+        None, "Local workers, by default one for each core", "number of workers", 1, 512
+    ).field()
     scheduler: Any = Option(None, "Use an existing Dask cluster: tcp://HOST:PORT.", "ADDRESS", _read_scheduler).field()
     progress: ScanListener | None = PROGRESS.field()  # type: ignore[assignment]
 
@@ -189,7 +214,9 @@ class ScanRequest(Settings, _Orbital, HadronsRequest):
 
 @dataclass(frozen=True, kw_only=True)
 class ThresholdsRequest(_Orbital, _OneSystem):
-    up_to: float | None = number(None, "List them up to this mass, and not the last of the low hadrons", "mass", 0.0, unit=" MeV").field()
+    up_to: float | None = number(
+        None, "List them up to this mass, and not the last of the low hadrons", "mass", 0.0, unit=" MeV"
+    ).field()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -200,14 +227,21 @@ class ScatterRequest(Numerics, _Orbital, _OneSystem):
         if self.sector.is_hadron:
             raise InputError(f"{self.sector.name} is a single hadron: scattering needs four quarks or more.")
         if not self.solving.has_trap:
-            raise InputError(f"Scattering needs levels in a trap, which {self.method} does not give: use gaussian or vmc.")
+            raise InputError(
+                f"Scattering needs levels in a trap, which {self.method} does not give: use gaussian or vmc."
+            )
         Settings(**vars(self.only(Numerics))).check(self.sector, self.potential)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ResonancesRequest(_OneSystem):
     window: Sequence[float] | None = Option(
-        None, "In MeV.  [default: the ground-state thresholds]", "LOW HIGH", _read_window, tuple[float, float], stored_as="window_mev"
+        None,
+        "In MeV.  [default: the ground-state thresholds]",
+        "LOW HIGH",
+        _read_window,
+        tuple[float, float],
+        stored_as="window_mev",
     ).field()
     closed: bool = flag("Give the levels with the open channels left out.", "closed option", stored_as="closed").field()
     basis_size: float = number(1.0, "On every part of the bases", "basis size", 0.5, 2, stored_as="basis_size").field()
@@ -219,7 +253,9 @@ class ResonancesRequest(_OneSystem):
 
     def __str__(self) -> str:
         window = " from {:g} to {:g} MeV".format(*self.window) if self.window else ""
-        return ("closed-channel levels" if self.closed else "poles") + window + f" with C = {self.sign}" * bool(self.sign)
+        return (
+            ("closed-channel levels" if self.closed else "poles") + window + f" with C = {self.sign}" * bool(self.sign)
+        )
 
     def check(self) -> None:
         sector, model = self.sector, self.potential

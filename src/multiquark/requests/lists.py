@@ -45,12 +45,16 @@ class Layout(NamedTuple):
 def read_list(path: Path, orbital: int, model: Model) -> list[Sector]:
     text = read_user_text(path)
     try:
-        readings = [list(csv.reader(io.StringIO(text, newline=""), delimiter=d, skipinitialspace=True)) for d in ",;\t|"]
+        readings = [
+            list(csv.reader(io.StringIO(text, newline=""), delimiter=d, skipinitialspace=True)) for d in ",;\t|"
+        ]
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV file ({error}): close its quotes, and save it as CSV UTF-8.") from None
     if not (layouts := [layout for rows in readings if (layout := _layout(rows, model.masses))]):
         raise InputError(f"{path} lists no system: give it the columns system, isospin and spin.")
-    rows, first, columns = min(layouts, key=lambda layout: (layout.first, -len(layout.columns), -len(layout.rows[layout.first])))
+    rows, first, columns = min(
+        layouts, key=lambda layout: (layout.first, -len(layout.columns), -len(layout.rows[layout.first]))
+    )
     found: dict[tuple[str, ...], list[Sector]] = {}
     for place, row in enumerate(rows):
         cells = {kind: row[column].strip().lstrip("'") for kind, column in columns.items() if column < len(row)}
@@ -79,11 +83,16 @@ def _check_quotes(row: Row) -> None:
 def _sectors(cells: dict[str, str], orbital: int, model: Model) -> list[Sector]:
     for kind in ("isospin", "spin", "j"):
         if DATE.search(cells.get(kind, "")):
-            raise InputError(f"the {kind} {cells[kind][:20]!r} looks like a fraction that became a date: write 1/2 as 0.5.")
+            raise InputError(
+                f"the {kind} {cells[kind][:20]!r} looks like a fraction that became a date: write 1/2 as 0.5."
+            )
     if "system" not in cells:
         raise InputError("the system is missing: name it in every row.")
     if "model" in cells and not _names_model(cells["model"], model):
-        raise InputError(f"its model is {cells['model'][:40]!r}, and the scan's is {model.label}: give that one with --model, in a list of its own.")
+        raise InputError(
+            f"its model is {cells['model'][:40]!r}, and the scan's is {model.label}: "
+            "scan each model's rows with their own --model."
+        )
     orbital = read_orbital(cells["orbital"]) if "orbital" in cells else orbital
     sectors = matching(cells["system"], cells.get("isospin"), cells.get("spin"), orbital, model.masses)
     total, parity, charge_parity = _read_jpc(cells.get("jpc", ""))
@@ -91,7 +100,10 @@ def _sectors(cells: dict[str, str], orbital: int, model: Model) -> list[Sector]:
         sectors = _with_total_spin(sectors, j)
     for sign in (read_sign(typed, "parity") for typed in (parity, cells.get("parity")) if typed):
         if sign != sectors[0].parity:
-            raise InputError(f"{sectors[0].name} with L = {orbital} has the parity {sectors[0].parity}, not {sign}: give the L that you mean.")
+            raise InputError(
+                f"{sectors[0].name} with L = {orbital} has the parity {sectors[0].parity}, not {sign}: "
+                "give the L that you mean."
+            )
     for sign in (read_sign(typed) for typed in (charge_parity, cells.get("charge_parity")) if typed):
         sectors = [with_charge_parity(s, sign) for s in [s for s in sectors if sign in s.charge_parities] or sectors]
     return sectors
@@ -119,7 +131,9 @@ def _with_total_spin(sectors: list[Sector], typed: str) -> list[Sector]:
         possible = sorted({*sector.total_spins for sector in sectors})
         raise InputError(f"{name} with L = {orbital} cannot have J = {typed[:20]}: it can be {one_of(possible)}.")
     if len(spins := sorted({sector.spin for sector in kept})) > 1:
-        raise InputError(f"with L = {orbital}, J = {typed[:20]} can have S = {one_of(spins)}: give the quark spin in a column S.")
+        raise InputError(
+            f"with L = {orbital}, J = {typed[:20]} can have S = {one_of(spins)}: give the quark spin in a column S."
+        )
     return kept
 
 

@@ -13,8 +13,11 @@ lazy from multiquark.analysis import policy
 lazy from multiquark.analysis.evidence import Finding, Question
 lazy from multiquark.hamiltonian import Hamiltonian
 lazy from multiquark.solution import Goal, Solution, Solver, Start, Trial
-lazy from multiquark.solvers import gaussian, neural
+lazy from multiquark.solvers.gaussian import GaussianSolver
+lazy from multiquark.solvers.gaussian.separated import separated_level as separated_gaussians
+lazy from multiquark.solvers.neural import NeuralSolver, Recipe
 lazy from multiquark.solvers.neural.devices import find_devices
+lazy from multiquark.solvers.neural.separated import separated_level as separated_network
 lazy from multiquark.solvers.packet import WavePacket
 lazy from multiquark.solvers.papers.collocation import CollocationSolver
 lazy from multiquark.solvers.papers.landscape import PAPER_RECIPE, PaperSolver
@@ -73,7 +76,7 @@ class Method(ABC):
 
     def check_device(self) -> None:
         """Refuse a device that this machine lacks, before anything is solved."""
-        if self.device == "gpu":
+        if self.uses_network or self.device == "gpu":
             find_devices(self.device)
 
 
@@ -82,19 +85,21 @@ class Gaussians(Method):
     uses_network = False
 
     def solver(self, hamiltonian: Hamiltonian, saved: Trial | None = None) -> Solver:
-        return gaussian.GaussianSolver()
+        return GaussianSolver()
 
     @property
     def can_separate(self) -> bool:
         return True
 
     def separated(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
-        return [level] if (level := gaussian.separated_level(hamiltonian, goal)) else []
+        return [level] if (level := separated_gaussians(hamiltonian, goal)) else []
 
     def check(self, sector: Sector, model: Model, levels: int) -> None:
         super().check(sector, model, levels)
         if not model.is_pairwise(sector.quarks):
-            raise InputError(f"The Gaussian solver needs pair potentials, and {model.name} has more: use the method vmc.")
+            raise InputError(
+                f"The Gaussian solver needs pair potentials, and {model.name} has more: use the method vmc."
+            )
 
 
 class Network(Method):
@@ -103,26 +108,26 @@ class Network(Method):
     options = frozenset({"recipe", "start", "samples", "device"})
 
     def solver(self, hamiltonian: Hamiltonian, saved: Trial | None = None) -> Solver:
-        return neural.NeuralSolver(self._recipe(neural.Recipe()), partial(self._guide, hamiltonian, saved))
+        return NeuralSolver(self._recipe(Recipe()), partial(self._guide, hamiltonian, saved))
 
     @property
     def can_separate(self) -> bool:
         return self.start == "random"
 
     def separated(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
-        return [level] if (level := neural.separated_level(self._recipe(neural.Recipe()), hamiltonian, goal)) else []
+        return [level] if (level := separated_network(self._recipe(Recipe()), hamiltonian, goal)) else []
 
-    def _recipe(self, usual: neural.Recipe) -> neural.Recipe:
+    def _recipe(self, usual: Recipe) -> Recipe:
         return replace(usual, walkers=self.samples or usual.walkers, device=self.device)
 
-    def _guide(self, own: Hamiltonian, saved: Trial | None, hamiltonian: Hamiltonian, goal: Goal) -> Trial | None:
-        """What a new network is first fitted to."""
+    def _guide(self, own: Hamiltonian, saved: Trial | None, hamiltonian: Hamiltonian, goal: Goal) -> list[Trial]:
+        """What each new level is first fitted to."""
         if self.start == "packet":
-            return WavePacket(hamiltonian)
+            return [WavePacket(hamiltonian)]
         if self.start == "gaussian":  # Of the pair terms alone.
-            rough = replace(goal, precision=GUIDE_PRECISION, levels=1)
-            return gaussian.GaussianSolver()(replace(hamiltonian, fields=()), rough)[0].wave_function
-        return saved if hamiltonian is own else None  # A trap or a rival threshold needs a start of its own.
+            rough = replace(goal, precision=GUIDE_PRECISION)
+            return [level.wave_function for level in GaussianSolver()(replace(hamiltonian, fields=()), rough)]
+        return [saved] if saved and hamiltonian is own else []  # A trap or a rival needs a start of its own.
 
 
 class PaperNetwork(Network):

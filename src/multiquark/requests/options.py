@@ -54,7 +54,9 @@ class Options:
         return {option.stored_as: getattr(self, name) for name, _, option in self.declared() if option.stored_as}
 
 
-def number(default: float | None, help: str, noun: str, low: float, high: float = inf, unit: str = "", **more: Any) -> Option:
+def number(
+    default: float | None, help: str, noun: str, low: float, high: float = inf, unit: str = "", **more: Any
+) -> Option:
     """From low to high; a whole number if `low` is an int."""
     whole = isinstance(low, int)
     span = f"{low:g} to {high:g}{unit}" if high < inf else f"a {'whole ' * whole}number from {low:g}{unit} up"
@@ -68,7 +70,14 @@ def number(default: float | None, help: str, noun: str, low: float, high: float 
     return Option(default, f"{help} ({span}).", metavar, read, int if whole else float, **more)
 
 
-def choice(default: str | None, help: str, noun: str, names: Iterable[str], spellings: dict[str, str] | None = None, **more: Any) -> Option:
+def choice(
+    default: str | None,
+    help: str,
+    noun: str,
+    names: Iterable[str],
+    spellings: dict[str, str] | None = None,
+    **more: Any,
+) -> Option:
     """One of some names, in any letter case."""
 
     def read(value: object) -> str:

@@ -54,5 +54,3 @@ def matching(
             numbers = (option.isospin if isospin is None else isospin, option.spin if spin is None else spin)
             sectors.append(replace(parse_sector(name, *numbers, flavours), orbital=orbital))
     return list(dict.fromkeys(sectors))
-
-

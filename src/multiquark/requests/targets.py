@@ -22,14 +22,21 @@ type Filter = QuantumNumber | Sequence[QuantumNumber] | None
 
 
 def select(
-    targets: Iterable[Target], model: Model, isospin: Filter = None, spin: Filter = None, orbital: int = 0, charge_parity: str | None = None
+    targets: Iterable[Target],
+    model: Model,
+    isospin: Filter = None,
+    spin: Filter = None,
+    orbital: int = 0,
+    charge_parity: str | None = None,
 ) -> list[Sector]:
     """In the order given, each system once."""
     if not (sectors := list(dict.fromkeys(_expand(list(targets), orbital, model)))):
         raise InputError(f"Name what to scan: {one_of([*FAMILIES, 'a pattern such as QQq~q~', 'a CSV file'])}.")
     sectors = _filtered(_filtered(sectors, "isospin", isospin), "spin", spin)
     if charge_parity:
-        sectors = list(dict.fromkeys(s.with_charge_parity(charge_parity) for s in sectors if charge_parity in s.charge_parities))
+        sectors = list(
+            dict.fromkeys(s.with_charge_parity(charge_parity) for s in sectors if charge_parity in s.charge_parities)
+        )
         if not sectors:
             raise InputError(f"No system here can have the charge parity {charge_parity}: leave that option out.")
     if len(sectors) > MAX_SYSTEMS:

@@ -88,7 +88,9 @@ def _reason(problem: Problem, search: ResonancesRequest, count: int, low: float,
 class _OneChargeParity:
     """One charge parity, or the whole of a system that has none."""
 
-    def __init__(self, problem: Problem, search: ResonancesRequest, window: tuple[float, float], parity: str | None) -> None:
+    def __init__(
+        self, problem: Problem, search: ResonancesRequest, window: tuple[float, float], parity: str | None
+    ) -> None:
         self.problem, self.search, self.parity = problem, search, parity
         self.survey = None if problem.sector.is_hadron else self._survey(window)
         self.thresholds = list(map(self._threshold, self.survey.channels)) if self.survey else []
@@ -117,9 +119,7 @@ class _OneChargeParity:
         """Of a meson or baryon: up to the first over the window."""
         problem, window = self.problem, self.search.window
         for count in range(1, MAX_STATES + 1) if window else [CONFINED_LEVELS]:
-            levels = GaussianSolver()(
-                problem.hamiltonian, problem.goal(0.1 * MEV, seed=self.search.seed, levels=count)
-            )
+            levels = GaussianSolver()(problem.hamiltonian, problem.goal(0.1 * MEV, seed=self.search.seed, levels=count))
             if not window or problem.mass_mev(levels[-1].energy.value) > window[1]:
                 break
         else:

@@ -37,7 +37,13 @@ class Run(list[State | Failure]):
         """Without the failures that left no result."""
         return [result for result in self if isinstance(result, State)]
 
-    def find(self, system: str, isospin: QuantumNumber | None = None, spin: QuantumNumber | None = None, charge_parity: str | int | None = None) -> State:
+    def find(
+        self,
+        system: str,
+        isospin: QuantumNumber | None = None,
+        spin: QuantumNumber | None = None,
+        charge_parity: str | int | None = None,
+    ) -> State:
         """The one result for a system, in any spelling."""
         name = sectors_named(system, {letter for state in self for letter in state.system} - {"~"})[0].name
         wanted = {"isospin": isospin, "spin": spin}
@@ -66,7 +72,10 @@ def table_row(result: State | Failure) -> dict[str, Any]:
     threshold, network = fields["threshold"] or {}, fields["confirmation"] or {}
     return (
         label_cells(result)
-        | {key: fields[key] for key in ("method", "precision_mev", "seed", "verdict", "mass_mev", "error_mev", "binding_mev")}
+        | {
+            key: fields[key]
+            for key in ("method", "precision_mev", "seed", "verdict", "mass_mev", "error_mev", "binding_mev")
+        }
         | {
             "threshold": " ".join(threshold["hadrons"]) if threshold else None,
             "threshold_mev": threshold.get("mass_mev"),

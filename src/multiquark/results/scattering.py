@@ -45,7 +45,8 @@ def find_scattering(problem: Problem, numerics: Numerics) -> Scattering:
         threshold=parts.threshold(problem, lowest),
         convention=f"{left_side} = -1/a + r p²/2, so a > 0 for repulsion or a bound state",
         reduced_mass_mev=h.reduced_mass(*lowest.clusters[:2]) / MEV,
-        notes=parts.notes(problem, [lowest]) + ["Each charge parity scatters differently: choose one with -C."] * (len(signs) > 1),
+        notes=parts.notes(problem, [lowest])
+        + ["Each charge parity scatters differently: choose one with -C."] * (len(signs) > 1),
         reason="",
         trapped_levels=[],
         seconds=0.0,

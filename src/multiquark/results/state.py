@@ -126,7 +126,9 @@ class State(parts.Printable, StateRecord):
 
     def with_structure(self) -> State:
         """With `structure` and `scattering_length_fm` filled. The scattering is by Gaussians if they can."""
-        settings = Numerics(method="gaussian" if self.problem.is_pairwise else "vmc", seed=self.seed, device=self.problem.device)
+        settings = Numerics(
+            method="gaussian" if self.problem.is_pairwise else "vmc", seed=self.seed, device=self.problem.device
+        )
         scattering = find_scattering(self.problem, settings) if self.threshold else None
         weights = self.channel_weights() if self.verdict == "bound" else None
         structure = Structure(weights, self.pair_distributions() if self.radii_fm else None, scattering)

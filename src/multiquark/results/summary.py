@@ -104,7 +104,8 @@ def _binding(problem: Problem, finding: Finding, mass_mev: float, states: int) -
     has_lower = sector.is_hadron and sector.orbital < lowest_orbital(sector)
     return Binding(
         verdict=finding.verdict,
-        reason=finding.reason + " The Pauli principle makes this an excited state: the lowest one has L = 1." * has_lower,
+        reason=finding.reason
+        + " The Pauli principle makes this an excited state: the lowest one has L = 1." * has_lower,
         threshold=thresholds[0] if thresholds else None,
         binding_mev=thresholds[0].mass_mev - mass_mev if thresholds else None,
         thresholds=thresholds,
@@ -121,7 +122,9 @@ def _level(problem: Problem, solution: Solution, is_excited: bool) -> Level:
         return Level("undecided", None, None)
     if problem.thresholds and not why_bound(solution, problem.thresholds[0]):
         return Level("continuum", None, None)
-    error = (energy.error or solution.remaining) if status is Status.CONVERGED else hypot(energy.error, solution.remaining)
+    error = (
+        (energy.error or solution.remaining) if status is Status.CONVERGED else hypot(energy.error, solution.remaining)
+    )
     return Level("bound" if problem.thresholds else "confined", problem.mass_mev(energy.value), error / MEV)
 
 
@@ -162,7 +165,8 @@ def _shape(problem: Problem, finding: Finding) -> Shape:
     return Shape(
         radii_fm={kind: float(each.value * HBAR_C) for kind, each in radii.items()},
         radii_error_fm={kind: float(each.error * HBAR_C) for kind, each in radii.items()},
-        colour_fractions={name: float(np.vdot(ground.channel_density, matrix)) for name, matrix in projectors.items()} or None,
+        colour_fractions={name: float(np.vdot(ground.channel_density, matrix)) for name, matrix in projectors.items()}
+        or None,
     )
 
 
@@ -170,7 +174,9 @@ def _effort(problem: Problem, finding: Finding, settings: Settings, seconds: flo
     method, collocation = settings.solving, None
     if found := [level.collocated for level in finding.levels if level.collocated]:
         true = [Value(problem.mass_mev(level.energy.value), level.energy.error / MEV) for level in finding.levels]
-        collocation = Collocation(method.box_fm, [problem.mass_mev(f.value) for f in found], [f.error / MEV for f in found], true)
+        collocation = Collocation(
+            method.box_fm, [problem.mass_mev(f.value) for f in found], [f.error / MEV for f in found], true
+        )
     return Effort(
         precision_mev=settings.precision,
         recipe=method.recipe,

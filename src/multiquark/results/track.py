@@ -49,7 +49,11 @@ class Track:
     @cached_property
     def wave_function(self) -> StoredWaveFunction:
         with np.load(io.BytesIO(self.content)) as file:
-            own = [name for name in file if name.startswith(self.prefix) and name.removeprefix(self.prefix) not in ("history", "samples")]
+            own = [
+                name
+                for name in file
+                if name.startswith(self.prefix) and name.removeprefix(self.prefix) not in ("history", "samples")
+            ]
             arrays = {name.removeprefix(self.prefix): file[name] for name in own}
         problem, trap = self.problem, self.history[-1].trap if self.history else 0.0
         return StoredWaveFunction(arrays, problem.sector, problem.model, trap, problem.device)

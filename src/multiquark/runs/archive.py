@@ -50,12 +50,13 @@ class Request(NamedTuple):
 
     @property
     def key(self) -> str:
-        return f"{self.prefix}{self.sector.file_name}_{_digest([self.slot, self.model.digest, self.settings, *self.more])[:16]}"
+        digest = _digest([self.slot, self.model.digest, self.settings, *self.more])
+        return f"{self.prefix}{self.sector.file_name}_{digest[:16]}"
 
     def entry(self, result: dict[str, Any], finished: bool, arrays: bytes = b"", **more: object) -> Entry:
-        record = {"key": self.key, "slot": self.slot, "release": version("multiquark"), "model": self.model.to_dict()}
-        record |= {"settings": self.settings, "finished": finished, "result": result, "sha256": _checksum(arrays)}
-        record = json.loads(json.dumps(record | more, allow_nan=False, default=float))
+        origin = {"key": self.key, "slot": self.slot, "release": version("multiquark"), "model": self.model.to_dict()}
+        outcome = {"settings": self.settings, "finished": finished, "result": result, "sha256": _checksum(arrays)}
+        record = json.loads(json.dumps({**origin, **outcome, **more}, allow_nan=False, default=float))
         return Entry(record | {"checksum": _digest(record)}, arrays)
 
 
@@ -81,7 +82,11 @@ class Entry(NamedTuple):
             return bool(record.pop("checksum") == _digest(record))
         with suppress(Exception):  # A changed key or value can break the reading anywhere.
             result = unpack(self)
-            return isinstance(self.finished, bool) and _has_its_key(record) and (not isinstance(result, State) or _is_consistent(result))
+            return (
+                isinstance(self.finished, bool)
+                and _has_its_key(record)
+                and (not isinstance(result, State) or _is_consistent(result))
+            )
         return False
 
 
@@ -95,7 +100,10 @@ def _is_consistent(state: State) -> bool:
     """The numbers that stand twice in a record."""
     pairs = [(state.mass_mev, state.levels_mev[0])]
     if state.threshold and state.binding_mev is not None:
-        pairs += [(state.threshold.mass_mev, state.mass_mev + state.binding_mev), (state.threshold.mass_mev, state.thresholds[0].mass_mev)]
+        pairs += [
+            (state.threshold.mass_mev, state.mass_mev + state.binding_mev),
+            (state.threshold.mass_mev, state.thresholds[0].mass_mev),
+        ]
     second = state.confirmation
     return all(isclose(*pair, abs_tol=1e-8, rel_tol=0) for pair in pairs) and (not second or _is_consistent(second))
 
@@ -115,13 +123,17 @@ def unpack(entry: Entry, model: Model | None = None, device: str | None = None) 
     """In the stored model, unless the original is at hand: only that has its Python functions."""
     record, result = entry.record, entry.record["result"]
     if record.get("kind") == RESONANCES:
-        return _reader(Resonances)(result | {"window_mev": [inf if edge is None else edge for edge in result["window_mev"]]})
+        return _reader(Resonances)(
+            result | {"window_mev": [inf if edge is None else edge for edge in result["window_mev"]]}
+        )
     if not entry.arrays:
         return _reader(Failure)(result)
     problem = stored_problem(entry, model, device)
     distributions = _reader(dict[str, Distribution])(record["pair_distributions"])
     second = result["confirmation"] and _state(result["confirmation"], Track(problem, entry.arrays, SECOND))
-    return replace(_state(result, Track(problem, entry.arrays)), confirmation=second, distributions=distributions or None)
+    return replace(
+        _state(result, Track(problem, entry.arrays)), confirmation=second, distributions=distributions or None
+    )
 
 
 def as_trial(entry: Entry, hamiltonian: Hamiltonian, device: str | None) -> Trial:
@@ -134,14 +146,16 @@ def as_trial(entry: Entry, hamiltonian: Hamiltonian, device: str | None) -> Tria
 def stored_problem(entry: Entry, model: Model | None = None, device: str | None = None) -> Problem:
     model, result = model or Model.from_dict(entry.record["model"]), entry.record["result"]
     sector = parse_sector(result["system"], result["isospin"], result["spin"], model.masses)
-    return Problem(replace(sector, orbital=result["orbital"], charge_parity=entry.record.get("symmetry")), model, device=device)
+    return Problem(
+        replace(sector, orbital=result["orbital"], charge_parity=entry.record.get("symmetry")), model, device=device
+    )
 
 
 def _state(result: dict[str, Any], track: Track) -> State:
     """JSON has no infinity, so an unknown error is stored as null."""
-    known = {key: inf for key in ("error_mev", "remaining_gain_mev") if result[key] is None}
+    known: dict[str, Any] = {key: inf for key in ("error_mev", "remaining_gain_mev") if result[key] is None}
     if errors := result.get("radii_error_fm"):
-        known["radii_error_fm"] = {pair: inf if error is None else error for pair, error in errors.items()}  # type: ignore[assignment]
+        known["radii_error_fm"] = {pair: inf if error is None else error for pair, error in errors.items()}
     return composed(State, *(_reader(part)(result | known) for part in PARTS), problem=track.problem, track=track)
 
 

@@ -34,7 +34,9 @@ class Cluster:
         """The number of workers now."""
         return len(self.client.nthreads()) if self.client.status == "running" else 0
 
-    def run(self, function: Callable[[Any], Any], tasks: Sequence[Any], tick: Callable[[], None]) -> Iterator[tuple[int, Any]]:
+    def run(
+        self, function: Callable[[Any], Any], tasks: Sequence[Any], tick: Callable[[], None]
+    ) -> Iterator[tuple[int, Any]]:
         """Each task's place with its result, or the exception that it raised, as it ends. The first start first."""
         ended: SimpleQueue[Future[Any]] = SimpleQueue()
         places = {}
@@ -45,7 +47,9 @@ class Cluster:
         while places:
             future = self._next(ended, tick)
             if isinstance(error := future.exception(), ImportError):
-                raise SolverError(f"A worker does not run this code ({error}): install the same multiquark there, and restart it.")
+                raise SolverError(
+                    f"A worker does not run this code ({error}): install the same multiquark there, and restart it."
+                )
             yield places.pop(future), error or pickle.loads(future.result())
             future.release()
 

@@ -52,14 +52,20 @@ class Job:
     def needs_check(self) -> bool:
         """Against an independent bound. docs/validation.md has the systems that are known to do without."""
         sector = self.sector
-        is_known = self.model.is_built_in and (self.settings.states == 1 if sector.is_hadron else len(sector.quarks) < 6 and not sector.orbital)
+        is_known = self.model.is_built_in and (
+            self.settings.states == 1 if sector.is_hadron else len(sector.quarks) < 6 and not sector.orbital
+        )
         is_repeat = sector.is_hadron and not self.settings.solving.uses_network
         return self.model.is_pairwise(sector.quarks) and not is_known and not is_repeat
 
     @cached_property
     def request(self) -> Request:
-        settings = self.settings.identity() | {"release": self.release} | ({"checked": True} if self.needs_check else {})
-        return Request(str(self.sector), self.sector, self.model, settings, (self.guide and self.guide.record["sha256"],))
+        settings = (
+            self.settings.identity() | {"release": self.release} | ({"checked": True} if self.needs_check else {})
+        )
+        return Request(
+            str(self.sector), self.sector, self.model, settings, (self.guide and self.guide.record["sha256"],)
+        )
 
     def resuming(self, earlier: Entry | None) -> Job:
         """Going on from its own unfinished result, unless that failed."""
@@ -71,7 +77,12 @@ class Job:
         """The result, and whether it finished before the time limit or an interruption."""
         settings, started = self.settings, started or time.monotonic()
         problem = Problem(self.sector, self.model, listener, dict(self.hadrons), settings.device)
-        goal = Goal(settings.precision * MEV, settings.seed, deadline=started + (settings.max_time or inf), interrupted=interrupted)
+        goal = Goal(
+            settings.precision * MEV,
+            settings.seed,
+            deadline=started + (settings.max_time or inf),
+            interrupted=interrupted,
+        )
         finding = self._find(problem, goal)
         if len(self.sector.charge_parities) > 1 and finding.verdict == "bound" and not goal.is_late:
             problem, finding = self._in_lower_charge_parity(problem, finding, goal)
@@ -85,8 +96,14 @@ class Job:
         saved = archive.as_trial(self.guide, h, method.device) if self.guide else None
         question = Question(h, goal.precision, self.settings.states)
         steps = method.policy(question, self.release, self._start(problem))
-        solvers: dict[Role, Solver] = {Role.CHOSEN: method.solver(h, saved), Role.SEPARATED: method.separated, Role.INDEPENDENT: _thorough}
-        return follow(policy.cross_checked(question, steps) if self.needs_check else steps, solvers, problem.reporting(goal))
+        solvers: dict[Role, Solver] = {
+            Role.CHOSEN: method.solver(h, saved),
+            Role.SEPARATED: method.separated,
+            Role.INDEPENDENT: _thorough,
+        }
+        return follow(
+            policy.cross_checked(question, steps) if self.needs_check else steps, solvers, problem.reporting(goal)
+        )
 
     def _start(self, problem: Problem) -> Start | None:
         if not self.earlier or self.earlier.record.get("symmetry") != problem.sector.charge_parity:
@@ -95,29 +112,47 @@ class Job:
 
     def _in_lower_charge_parity(self, problem: Problem, finding: Finding, goal: Goal) -> tuple[Problem, Finding]:
         """A bound state has one C, and its threshold is of that C too."""
-        problems = [problem.in_sector(problem.sector.with_charge_parity(sign)) for sign in problem.sector.charge_parities]
+        problems = [
+            problem.in_sector(problem.sector.with_charge_parity(sign)) for sign in problem.sector.charge_parities
+        ]
         found = [(each, own) for each in problems if (own := self._find(each, goal)).verdict == "bound"]
         return min(found, key=lambda pair: pair[1].levels[0].energy.value, default=(problem, finding))
 
     def _summarised(self, problem: Problem, finding: Finding, started: float) -> State:
         if not (first := finding.overruled):
             return summarise(problem, finding, self.settings, started)
-        missed = f"no bound state" if problem.thresholds and first.verdict != "bound" else "a higher level"
-        note = f" The method {self.settings.method} found {missed} from its own start, so this result is from Gaussians that started from every shape."
-        settings = Settings(method=Gaussians.name, precision=self.settings.precision, seed=self.settings.seed, states=self.settings.states)
+        missed = "no bound state" if problem.thresholds and first.verdict != "bound" else "a higher level"
+        note = (
+            f" The method {self.settings.method} found {missed} from its own start, "
+            "so this result is from Gaussians that started from every shape."
+        )
+        settings = Settings(
+            method=Gaussians.name,
+            precision=self.settings.precision,
+            seed=self.settings.seed,
+            states=self.settings.states,
+        )
         return summarise(problem, replace(finding, reason=finding.reason + note), settings, started)
 
     def _confirmed(self, state: State, finding: Finding, method: Method, goal: Goal) -> State:
         """With the network's result, from its own start. Each energy is an upper bound, so the lower one stands."""
         problem, started, binding = state.problem, time.monotonic(), (state.binding_mev or 0.0) * MEV
-        question = Question(problem.hamiltonian, min(goal.precision, binding / 5) if binding > PROVABLE else goal.precision, self.settings.states)
-        second = follow(policy.free_only(question), {Role.CHOSEN: method.solver(problem.hamiltonian)}, problem.reporting(goal))
+        question = Question(
+            problem.hamiltonian,
+            min(goal.precision, binding / 5) if binding > PROVABLE else goal.precision,
+            self.settings.states,
+        )
+        second = follow(
+            policy.free_only(question), {Role.CHOSEN: method.solver(problem.hamiltonian)}, problem.reporting(goal)
+        )
         precision = max(question.precision / MEV, min(self.settings.precision, PROVABLE / MEV / 5))
         network = summarise(problem, second, replace(self.settings, method=method.name, precision=precision), started)
         if solvers_agree(second.levels[0], finding.levels[0], question.precision):
             return replace(state, confirmation=network, solvers_agree=True)
         gap = network.mass_mev - state.mass_mev
-        if not network.failed and exceeds(finding.levels[0], second.levels[0], question.precision + 1.5 * second.levels[0].energy.error):
+        if not network.failed and exceeds(
+            finding.levels[0], second.levels[0], question.precision + 1.5 * second.levels[0].energy.error
+        ):
             note = f" The Gaussians stopped {-gap:.2f} MeV higher, so this result is the network's."
             return replace(network, confirmation=network, solvers_agree=False, reason=network.reason + note)
         note = f" The network does not confirm this energy: its own is {gap:+.2f} MeV away."
@@ -125,7 +160,9 @@ class Job:
 
     def entry(self, state: State, finished: bool, stored: bool = True) -> Entry:
         """A stored result has its pair distributions, so that a report need not sample them."""
-        return archive.state_entry(self.request, state, finished, state.pair_distributions() if stored and state.radii_fm else {})
+        return archive.state_entry(
+            self.request, state, finished, state.pair_distributions() if stored and state.radii_fm else {}
+        )
 
     def failure(self, error: BaseException) -> Entry:
         reason = str(error) if isinstance(error, MultiquarkError) else f"{type(error).__name__}: {error}"
@@ -145,10 +182,13 @@ def _with_charge_parity(state: State) -> State:
         return state
     signs = parts.charge_parities(problem.sector, problem.thresholds[0])
     if len(signs) > 1 or state.verdict != "unbound":
-        return replace(state, notes=["This is the lowest state of either charge parity: choose one with -C.", *state.notes])
-    other = problem.in_sector(problem.sector.with_charge_parity(problem.sector.charge_parities.replace(signs, "")))
+        return replace(
+            state, notes=["This is the lowest state of either charge parity: choose one with -C.", *state.notes]
+        )
+    sign = problem.sector.charge_parities.replace(signs, "")
+    other = problem.in_sector(problem.sector.with_charge_parity(sign))
     note = (
-        f"This is the lowest state of either charge parity, and it has C = {signs}. The thresholds of C = {other.sector.charge_parity} "
-        f"start at {other.thresholds[0].name}, and it may have a bound state of its own: ask with -C {other.sector.charge_parity}."
+        f"This is the lowest state of either charge parity, and it has C = {signs}. The thresholds of C = {sign} "
+        f"start at {other.thresholds[0].name}, and it may have a bound state of its own: ask with -C {sign}."
     )
     return replace(state, charge_parity=signs, notes=[note, *state.notes])

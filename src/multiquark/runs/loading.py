@@ -28,11 +28,15 @@ def load_run(folder: str | os.PathLike[str], every: bool) -> Run:
     keys = sorted(best.values(), key=lambda key: order.get(entries[key].record["slot"], len(order)))
     keys += [key for key in entries if key not in best.values()] if every else []
     # Before labels had a mark of their content, one name could stand for several models.
-    meanings = Counter(name for name, _ in {(entries[key].record["result"]["model"], models[key].label) for key in keys})
+    meanings = Counter(
+        name for name, _ in {(entries[key].record["result"]["model"], models[key].label) for key in keys}
+    )
     results = []
     for key in keys:
         result, model = unpack(entries[key], models[key]), models[key]
-        results.append(result if result.model == model.name and meanings[result.model] == 1 else replace(result, model=model.label))
+        results.append(
+            result if result.model == model.name and meanings[result.model] == 1 else replace(result, model=model.label)
+        )
     return Run(
         [result for result in results if isinstance(result, State | Failure)],
         [slot for slot, key in current.items() if key not in entries],
@@ -54,5 +58,7 @@ def find_guides(folder: str | os.PathLike[str], sectors: Sequence[Sector]) -> di
         raise InputError(f"There is no start {str(folder)[:60]!r}: choose {one_of([*STARTS, 'the folder of a run'])}.")
     entries = {entry.subject: entry for entry in _entries(store).values() if entry.arrays}
     if lacking := [sector for sector in sectors if str(sector) not in entries]:
-        raise InputError(f"{folder} holds no wave function of {lacking[0]}: solve it there first, or choose another start.")
+        raise InputError(
+            f"{folder} holds no wave function of {lacking[0]}: solve it there first, or choose another start."
+        )
     return {sector: entries[str(sector)] for sector in sectors}

@@ -16,7 +16,11 @@ def stored_state(job: Job, store: Store, listener: Listener | None, started: flo
     """The stored result if it is finished; otherwise go on from it, or start, and store that, also after a signal."""
     store.ask({job.request.slot: job.request.key})
     earlier = store.read(job.request.key)
-    if earlier and earlier.finished and isinstance(state := archive.unpack(earlier, job.model, job.settings.device), State):
+    if (
+        earlier
+        and earlier.finished
+        and isinstance(state := archive.unpack(earlier, job.model, job.settings.device), State)
+    ):
         return state
     with deferring_signals(store.resuming_hint) as interrupted:
         state, finished = job.resuming(earlier).run(listener, started, interrupted)

@@ -8,13 +8,13 @@ from itertools import combinations, product
 import numpy as np
 from jaxtyping import Float
 
-from multiquark.channels import Matrix
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Form, Hamiltonian, Pair, Permutation, Split
 from multiquark.models import Radial
 from multiquark.solution import Amplitudes
 from multiquark.solvers.harmonics import solid_harmonics
-from multiquark.system import Cluster
+from multiquark.symmetry.quarks import Cluster
+from multiquark.symmetry.space import Matrix
 
 type Stiffness = Float[np.ndarray, "jacobi jacobi"]
 PACKET_WIDTHS = (5.0, 15.0)

@@ -11,6 +11,9 @@ from multiquark.solution import Amplitudes, Arrays, WaveFunction
 from multiquark.symmetry.sector import Sector
 lazy from multiquark.solvers.gaussian import GaussianState
 lazy from multiquark.solvers.neural import NeuralState
+lazy from multiquark.solvers.neural.ansatz import Ansatz
+lazy from multiquark.solvers.papers.residual import ResidualAnsatz
+lazy from multiquark.solvers.papers.sigmoids import SigmoidAnsatz
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,8 @@ class StoredWaveFunction:
         """As its solver's own type, from which that solver can go on."""
         if str(self.stored["kind"]) == "gaussian":
             return GaussianState.restore(quark_hamiltonian(self.sector, self.model).trapped(self.trap), self.stored)
-        return NeuralState.restore(self.stored)
+        networks = {network.kind: network for network in (Ansatz, ResidualAnsatz, SigmoidAnsatz)}
+        return NeuralState.restore(networks[str(self.stored["kind"])], self.stored, self.device)
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.stored, self.sector, self.model, self.trap, self.device)

@@ -5,9 +5,9 @@ from fractions import Fraction
 from itertools import product
 from typing import Literal, NamedTuple
 
-from multiquark.symmetry.hadron import Hadron, ground_states
 from multiquark.spectroscopy.library import Library
 from multiquark.spectroscopy.thresholds import binding, low_thresholds
+from multiquark.symmetry.hadron import Hadron, ground_states
 from multiquark.symmetry.quarks import Quark, isospins, partitions, spins
 from multiquark.symmetry.sector import Sector
 from multiquark.symmetry.selection import decay_wave
@@ -27,7 +27,9 @@ class Decay(NamedTuple):
     """The energy set free."""
 
 
-def open_decays(sector: Sector, constituents: Sequence[Hadron], energy: float, mass: Mass, library: Library) -> list[Decay]:
+def open_decays(
+    sector: Sector, constituents: Sequence[Hadron], energy: float, mass: Mass, library: Library
+) -> list[Decay]:
     """For a state of this energy, rest masses included, whose lowest threshold has these hadrons."""
     lighter = [hadrons for hadrons in _final_states(sector) if sum(map(mass, hadrons)) < energy]
     decays = [

@@ -1,14 +1,14 @@
 """A model's hadrons with their wave functions. Each is solved once, and then read from memory or the cache."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import hypot
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from multiquark import cache
-from multiquark.hamiltonian import Hamiltonian, quark_hamiltonian
+from multiquark.hamiltonian import Hamiltonian
 from multiquark.models import Model
 from multiquark.solution import Estimate, Solution, Status
 from multiquark.solvers.stored import StoredWaveFunction
@@ -38,6 +38,7 @@ class Library:
     model: Model
     solve: Callable[[Levels], list[Solution]]
     known: dict[Levels, list[Solution]] = field(default_factory=dict)
+    device: str | None = None
 
     def solution(self, hadron: Hadron, rough: bool = False) -> Solution:
         return self.solutions(Levels.holding(hadron, rough))[hadron.level]
@@ -86,7 +87,7 @@ class Library:
             {name: Estimate(*part) for name, part in record["parts"].items()},
             np.array(record["square_distances"]),
             np.array(record["channel_density"]),
-            StoredWaveFunction(arrays, sector, self.model),
+            StoredWaveFunction(arrays, sector, self.model, device=self.device),
         )
 
 

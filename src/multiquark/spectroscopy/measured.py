@@ -24,8 +24,8 @@ _PDG_IDS = {
 }  # fmt: skip
 # Without annihilation these two are no real particles. The η and η′ are the nearest, as mixtures of them.
 _MIXED_IDS = {"eta_q": (221,), "eta_s": (331,)}
-# That table lacks these. Ξcc is the doubly charged state, from table 3 of the landscape paper. Ξb* is the mean of LHCb's
-# two states, which lie 15.727 MeV over Ξb⁻ π⁺ (LHCb-PAPER-2016-010) and 23.96 MeV over Ξb⁰ π⁻ (arXiv:1411.4849).
+# That table lacks these. Ξcc is the doubly charged state, from table 3 of the landscape paper. Ξb* is the mean of
+# LHCb's two states, 15.727 MeV over Ξb⁻ π⁺ (LHCb-PAPER-2016-010) and 23.96 MeV over Ξb⁰ π⁻ (arXiv:1411.4849).
 _QUOTED_MEV = {"Xi_cc": 3621.6, "Xi_b*": 5953.8}
 
 

@@ -110,7 +110,9 @@ def with_hadrons(split: Split, hadrons: Sequence[Hadron], library: Library) -> S
     return replace(
         split,
         hadrons=tuple(hadrons),
-        excited=tuple(c for c, hadron in zip(split.clusters, hadrons, strict=True) for _ in range(hadron.sector.orbital)),
+        excited=tuple(
+            c for c, hadron in zip(split.clusters, hadrons, strict=True) for _ in range(hadron.sector.orbital)
+        ),
         levels=tuple(hadron.level for hadron in hadrons),
         states=tuple(solution.wave_function.arrays() for solution in solutions),
         energy=sum(map(library.energy, hadrons)),

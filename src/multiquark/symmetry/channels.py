@@ -7,10 +7,10 @@ from itertools import combinations, permutations
 import numpy as np
 
 from multiquark.symmetry.colour import colour_colour, colour_space
-from multiquark.symmetry.space import Matrix
-from multiquark.symmetry.spin import spin_space, spin_spin
 from multiquark.symmetry.quarks import Cluster, light_places
 from multiquark.symmetry.sector import Sector
+from multiquark.symmetry.space import Matrix
+from multiquark.symmetry.spin import spin_space, spin_spin
 
 
 class Channels:

@@ -7,7 +7,17 @@ from fractions import Fraction
 from itertools import product
 
 from multiquark.errors import InputError, one_of
-from multiquark.symmetry.quarks import FLAVOURS, LIGHT_NAMES, MAX_QUARKS, Quark, canonical, content_name, is_colourless, isospins, spins
+from multiquark.symmetry.quarks import (
+    FLAVOURS,
+    LIGHT_NAMES,
+    MAX_QUARKS,
+    Quark,
+    canonical,
+    content_name,
+    is_colourless,
+    isospins,
+    spins,
+)
 from multiquark.symmetry.sector import MAX_ORBITAL, WAVES, Sector
 
 type QuantumNumber = Fraction | int | float | str

@@ -75,5 +75,3 @@ def _singlet_partitions(quarks: Sequence[Quark], places: Cluster) -> Iterator[tu
             if is_colourless([quarks[place] for place in cluster]):
                 rest = tuple(place for place in places if place not in cluster)
                 yield from ((cluster, *others) for others in _singlet_partitions(quarks, rest))
-
-

@@ -6,7 +6,7 @@ Thresholds and continua keep L and S each, as central forces do. Decays keep onl
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement, product
+from itertools import combinations_with_replacement, product
 from math import prod
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class Coupling(NamedTuple):
     """Two hadrons in a relative wave, with their total orbital momentum and quark spin."""
 
     wave: int
-    orbital: Fraction
+    orbital: int
     spin: Fraction
 
 
@@ -62,7 +62,7 @@ def _couplings(sector: Sector, a: Hadron, b: Hadron, waves: Sequence[int]) -> It
             continue
         if a != b and a == b.conjugate() and SIGNS[exchange % 2] not in sector.charge_parities:
             continue
-        yield from (Coupling(wave, orbital, spin) for orbital in coupled(inner, wave))
+        yield from (Coupling(wave, int(orbital), spin) for orbital in coupled(inner, wave))
 
 
 def _keeps_g_parity(sector: Sector, hadrons: Sequence[Hadron]) -> bool:

@@ -5,11 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from multiquark.records.base import Label
-from multiquark.records.poles import Resonance, ResonancesRecord
-from multiquark.records.scattering import ScatteringRecord
-from multiquark.records.state import Outcome, StateRecord
-
+from multiquark.records.state import StateRecord
 
 WINDOW = 41
 MAX_POINTS = 600

@@ -10,11 +10,7 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize, to_hex
 
-from multiquark.records.base import Label
-from multiquark.records.poles import Resonance, ResonancesRecord
-from multiquark.records.scattering import ScatteringRecord
-from multiquark.records.state import Outcome, StateRecord
-
+from multiquark.records.state import Outcome
 
 BINDING = ScalarMappable(
     LogNorm(0.1, 30, clip=True), LinearSegmentedColormap.from_list("", ["#fee08b", "#f46d43", "#8e0128"])

@@ -1,18 +1,14 @@
 """The landscape of a run, as a figure."""
 
+from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Patch, Rectangle
 
+from multiquark.records.state import Outcome
 from multiquark.views import landscape, latex
 from multiquark.views.picture import Picture
-
-from multiquark.records.base import Label
-from multiquark.records.poles import Resonance, ResonancesRecord
-from multiquark.records.scattering import ScatteringRecord
-from multiquark.records.state import Outcome, StateRecord
-from collections.abc import Sequence
 
 CELL, MAP_WIDTH, LABEL_WIDTH, HEADING_HEIGHT = 0.19, 80, 3.5, 4
 """A cell's side in inches, and then lengths in cells."""

@@ -1,18 +1,13 @@
 """The complex energy plane: the rotated continua, their thresholds and the poles."""
 
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
+from multiquark.records.poles import Resonance, ResonancesRecord
 from multiquark.views import latex
 from multiquark.views.picture import Picture
 from multiquark.views.states import title
-
-from multiquark.records.base import Label
-from multiquark.records.poles import Resonance, ResonancesRecord
-from multiquark.records.scattering import ScatteringRecord
-from multiquark.records.state import Outcome, StateRecord
 
 COLOURS = ("#0072b2", "#009e73", "#cc79a7")
 """One for each angle."""

@@ -5,14 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from multiquark.records.base import Label
+from multiquark.records.scattering import ScatteringRecord
+from multiquark.records.state import StateRecord
 from multiquark.views import latex
 from multiquark.views.convergence import convergence
 from multiquark.views.picture import Picture
-
-from multiquark.records.base import Label
-from multiquark.records.poles import Resonance, ResonancesRecord
-from multiquark.records.scattering import ScatteringRecord
-from multiquark.records.state import Outcome, StateRecord
 
 ROWS, COLUMNS = 3, 4
 

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import isfinite
 from typing import Any
 
@@ -102,7 +102,8 @@ def _state(state: StateRecord) -> Lines:
 def radii(state: StateRecord) -> str:
     errors = state.radii_error_fm
     return ", ".join(
-        f"{pair} {with_error(radius, errors[pair]) if errors else f'{radius:.2f}'}" for pair, radius in (state.radii_fm or {}).items()
+        f"{pair} {with_error(radius, errors[pair]) if errors else f'{radius:.2f}'}"
+        for pair, radius in (state.radii_fm or {}).items()
     )
 
 
@@ -184,7 +185,14 @@ def _hadrons(hadrons: Sequence[Any]) -> Lines:
     for hadron in hadrons:
         measured = hadron.experiment_mev
         beside = (f"{measured:.1f}", f"{hadron.mass_mev - measured:+.1f}") if measured else ("", "")
-        labels = (hadron.name, hadron.system, hadron.isospin, hadron.spin, str(hadron.orbital), hadron.charge_parity or "")
+        labels = (
+            hadron.name,
+            hadron.system,
+            hadron.isospin,
+            hadron.spin,
+            str(hadron.orbital),
+            hadron.charge_parity or "",
+        )
         rows.append((*labels, f"{hadron.mass_mev:.2f}", *beside))
     yield _table(("hadron", "quarks", "I", "S", "L", "C", "mass, MeV", "experiment", "difference"), rows, left=2)
 
@@ -202,7 +210,10 @@ def _scattering(result: ScatteringRecord) -> Lines:
         rows.append((f"{result.pole.kind} pole", f"{with_error(result.pole.energy_mev, result.pole.error_mev)} MeV"))
     if result.compositeness:
         rows.append(("compositeness", with_error(*result.compositeness)))
-    rows += [("convention", result.convention), ("reduced mass", f"{result.reduced_mass_mev:.1f} MeV, of the quarks' own masses")]
+    rows += [
+        ("convention", result.convention),
+        ("reduced mass", f"{result.reduced_mass_mev:.1f} MeV, of the quarks' own masses"),
+    ]
     rows += [("", result.reason), *(("note", note) for note in result.notes)]
     yield _title(result)
     yield _table(("", ""), [*rows, ("time", f"{result.seconds:.1f} s")], left=2)

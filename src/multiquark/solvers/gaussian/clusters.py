@@ -20,7 +20,7 @@ from multiquark.solvers.gaussian.refine import refine
 from multiquark.solvers.gaussian.solver import grown
 from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.solvers.packet import packets
-from multiquark.system import Cluster
+from multiquark.symmetry.quarks import Cluster
 
 ORBITALS, MAX_QUANTA, MAX_LEVELS = range(3), 4, 6
 """The orbital momenta in a cluster, the most that a channel's three add up to, and the most levels of each."""

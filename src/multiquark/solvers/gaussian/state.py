@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from jaxtyping import Float
 
-from multiquark.channels import Matrix
 from multiquark.hamiltonian import Hamiltonian, Pair, Term
 from multiquark.models import Power
 from multiquark.solution import Amplitudes, Arrays, Estimate, Progress, Solution, Status
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.harmonics import solid_harmonics
+from multiquark.symmetry.space import Matrix
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float
 
-from multiquark.channels import Matrix
 from multiquark.montecarlo.statistics import BlockedSeries, estimate, unweighted
 from multiquark.solution import Estimate, Goal, Progress
 from multiquark.solvers.neural.network import Parameters
 from multiquark.solvers.neural.walk import PATIENCE, Batch, Points, Walk, idle_after
+from multiquark.symmetry.space import Matrix
 
 BURN_IN, MIN_SWEEPS, PILOT_SWEEPS = 20, 128, 96
 FEWEST_SWEEPS = 16

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from exact import p_cot_delta, radial_levels, well
 from scipy.optimize import brentq
+from verdicts import found
 
-from multiquark.physics.inquiry import Inquiry
-from multiquark.physics.scattering import NotOneChannel, fit_expansion, quantisation, trapped_levels
-from multiquark.physics.thresholds import Threshold
-from multiquark.physics.trap import TrappedLevel
+from multiquark.analysis.policy import free_first
+from multiquark.analysis.scattering import NotOneChannel, fit_expansion, quantisation, trapped_levels
+from multiquark.analysis.trap import TrappedLevel
 from multiquark.solution import Goal
 from multiquark.solvers.gaussian import GaussianSolver
 from multiquark.solvers.neural import NeuralSolver
@@ -17,14 +17,6 @@ from multiquark.units import MEV
 # The depths at which the S and P levels of a Gaussian well reach zero are 1.342 and 6.05 over μ b².
 CRITICAL = {0: 1.342 / 16, 1: 6.05 / 16}
 CASES = [(wave, share * CRITICAL[wave]) for wave in (0, 1) for share in (1.3, 0.95, -1.0)]
-
-
-class Particle:
-    name = "particle"
-
-
-def threshold(wave):
-    return Threshold((Particle, Particle), ((0,), (1,)), wave, energy=0.0, error=1e-9, size=0.0)
 
 
 @pytest.mark.parametrize(("wave", "depth"), CASES)
@@ -41,7 +33,7 @@ def test_the_trap_formula_gives_the_phase_shift_of_direct_integration(wave, dept
 @pytest.mark.parametrize(("wave", "depth"), CASES)
 def test_the_fit_finds_the_scattering_length_and_effective_range(wave, depth):
     h = well(4 * depth, width=2.0, wave=wave)
-    expansion = fit_expansion(trapped_levels(GaussianSolver(), h, [threshold(wave)], Goal(1e-6)))
+    expansion = fit_expansion(trapped_levels(GaussianSolver(), h, Goal(1e-6)), h)
     momenta = np.array([0.02, 0.1])
     slope, intercept = np.polyfit(momenta**2, [p_cot_delta(h.terms[0].radial, 1.0, wave, p) for p in momenta], 1)
     assert expansion.length.value == pytest.approx(-1 / intercept, rel=0.03)
@@ -54,11 +46,12 @@ def test_the_fit_finds_the_scattering_length_and_effective_range(wave, depth):
 
 
 def test_levels_that_no_one_channel_explains_give_no_numbers():
+    h = well(0.01)
     levels = [
-        TrappedLevel(threshold(0), w * MEV, 1.0, e, 0.002, 0.0) for w, e in [(10, 1.4), (6, 0.6), (4, 1.45), (2, 0.7)]
+        TrappedLevel(h.splits[0], w * MEV, 1.0, e, 0.002, 0.0) for w, e in [(10, 1.4), (6, 0.6), (4, 1.45), (2, 0.7)]
     ]
     with pytest.raises(NotOneChannel, match="does not describe"):
-        fit_expansion(levels)
+        fit_expansion(levels, h)
 
 
 def depth_for(binding):
@@ -73,7 +66,7 @@ def depth_for(binding):
 )
 def test_a_well_made_shallower_is_never_unbound_while_it_binds_and_never_bound_after(solver):
     def verdict(depth):
-        return Inquiry(solver, well(depth), [threshold(0)], Goal(0.1 * MEV)).run().verdict
+        return found(free_first, solver, well(depth), Goal(0.1 * MEV)).verdict
 
     binding = [verdict(depth_for(b * MEV)) for b in (1, 0.3, 0.1, 0.003)]
     after = [verdict(share * CRITICAL[0]) for share in (0.995, 0.9, 0.5, -1)]

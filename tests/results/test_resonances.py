@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 import multiquark as mq
 from multiquark.channels import Channels
 from multiquark.cli.commands import app
+from multiquark.problem import Problem
 from multiquark.solvers.gaussian.clusters import Clusters
 from multiquark.solvers.gaussian.continuum import distinct
-from multiquark.system import parse_system
-from multiquark.workflows.problem import Problem
+from multiquark.symmetry.parsing import parse_sector
 
 STORED = Path(__file__).parents[1] / "runs" / "version-1-resonances"
 
@@ -99,8 +99,8 @@ def test_the_levels_of_a_meson_have_no_width():
     ],
 )
 def test_each_charge_parity_keeps_the_meson_pairs_that_have_it(al1, system, even, odd):
-    problem = Problem(parse_system(*system), al1)
-    order, matrix = Channels(problem.system).conjugation()
+    problem = Problem(parse_sector(*system), al1)
+    order, matrix = Channels(problem.sector).conjugation()
     for sign, expected in ((1, even), (-1, odd)):
         h = problem.hamiltonian.with_symmetry(order, sign * matrix)
         grounds = [c for c in Clusters(h).channels(h.splits[-1].energy + 0.02) if not c.quanta + sum(c.levels)]

@@ -4,17 +4,18 @@ import pytest
 from published import label, table
 
 import multiquark as mq
-from multiquark.physics.decays import PION, lowest_wave, open_decays
-from multiquark.physics.hadrons import Hadron
-from multiquark.system import parse_system
-from multiquark.workflows.problem import Problem
+from multiquark.problem import Problem
+from multiquark.spectroscopy.decays import PION, open_decays
+from multiquark.symmetry.hadron import Hadron
+from multiquark.symmetry.parsing import parse_sector
+from multiquark.symmetry.selection import decay_wave
 
 
 def decays(name, isospin, spin, binding_mev):
-    problem = Problem(parse_system(name, isospin, spin), mq.load_model("AL1"))
+    problem = Problem(parse_sector(name, isospin, spin), mq.load_model("AL1"))
     lowest = problem.thresholds[0]
     energy = (problem.threshold_mev(lowest) - binding_mev) / 1000
-    found = open_decays(problem.system, lowest.hadrons, energy, problem.hadron_mass)
+    found = open_decays(problem.sector, lowest.hadrons, energy, problem.library.mass, problem.library)
     return {(decay.kind, " ".join(decay.products), decay.wave) for decay in found}
 
 
@@ -29,7 +30,12 @@ def test_the_hidden_charm_state_has_the_papers_decays_and_more_d_waves():
     }
 
 
-@pytest.mark.parametrize("row", [row for row in table("bound_states") if row["system"].endswith("s~")], ids=label)
+KAONS = [row for row in table("bound_states") if row["system"].endswith("s~")]
+
+
+@pytest.mark.parametrize(
+    "row", [pytest.param(r, marks=[pytest.mark.slow] * (r["spin"] == "1/2")) for r in KAONS], ids=label
+)
 def test_each_kaon_molecule_decays_as_the_paper_says_or_in_a_d_wave(row):
     found = decays(row["system"], row["isospin"], row["spin"], float(row["binding_mev"]))
     kinds = {kind for kind, *_ in found}
@@ -59,4 +65,4 @@ def test_the_doubly_bottom_tetraquark_decays_only_weakly():
     ],
 )
 def test_pion_emission_keeps_the_quantum_numbers(parent, daughter, wave):
-    assert lowest_wave(parse_system(*parent), Hadron(parse_system(*daughter)), PION) == wave
+    assert decay_wave(parse_sector(*parent), Hadron(parse_sector(*daughter)), PION) == wave

@@ -76,7 +76,7 @@ def test_the_network_gives_one_result_alone_and_first_or_last_in_a_scan_with_one
 def test_a_killed_scan_resumes_to_the_same_table_and_redoes_nothing(tmp_path, unbroken):
     scan = start(tmp_path)
     wait_for_results(tmp_path, random.Random(1).randint(2, 8))
-    workers = scan.children()
+    workers = scan.children(recursive=True)
     scan.kill()
     scan.communicate()
     before = mq.load(tmp_path)
@@ -94,8 +94,9 @@ def test_a_killed_scan_resumes_to_the_same_table_and_redoes_nothing(tmp_path, un
 def test_a_scan_goes_on_when_its_only_worker_is_killed(tmp_path, unbroken):
     scan = start(tmp_path, "--workers", "1")
     wait_for_results(tmp_path, 3)
-    (worker,) = scan.children()
-    assert {link.laddr.ip for process in (scan, worker) for link in process.net_connections()} == {"127.0.0.1"}
+    processes = [scan, *scan.children(recursive=True)]
+    (worker,) = (process for process in processes if "spawn_main" in " ".join(process.cmdline()))
+    assert {link.laddr.ip for process in processes for link in process.net_connections()} == {"127.0.0.1"}
     worker.kill()
     printed = json.loads(scan.communicate()[0])
     assert (scan.wait(), len(printed)) == (0, COUNT)
@@ -177,7 +178,7 @@ def test_a_script_needs_no_main_guard(tmp_path):
 def test_ctrl_c_keeps_what_is_done_and_says_how_to_go_on(tmp_path):
     scan = start(tmp_path, "--workers", "1")
     wait_for_results(tmp_path, 2)
-    workers = scan.children()
+    workers = scan.children(recursive=True)
     scan.send_signal(signal.SIGINT)
     printed, said = scan.communicate()
     assert (scan.wait(), printed, "Traceback" in said, all(map(has_ended, workers))) == (130, "", False, True)

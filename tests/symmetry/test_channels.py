@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from strategies import systems
 
 from multiquark.channels import Channels
-from multiquark.system import parse_system
+from multiquark.symmetry.parsing import parse_sector
 
 
 def total(channels, kind):
@@ -62,7 +62,7 @@ def test_colour_operators_are_those_of_the_gell_mann_matrices():
     generators = [units[3 * a + b] + units[3 * b + a] for a, b in combinations(range(3), 2)]
     generators += [1j * (units[3 * b + a] - units[3 * a + b]) for a, b in combinations(range(3), 2)]
     generators += [np.diag([1, -1, 0]), np.diag([1, 1, -2]) / 3**0.5]
-    channels = Channels(parse_system("bcsbc~", 0, "5/2"))
+    channels = Channels(parse_sector("bcsbc~", 0, "5/2"))
     states = channels.colour.states
 
     def act(matrix, place, tensor):
@@ -82,6 +82,6 @@ def test_colour_operators_are_those_of_the_gell_mann_matrices():
     ],
 )
 def test_colour_projectors_are_complete(name, spin, keys):
-    projectors = Channels(parse_system(name, 0, spin)).colour_projectors()
+    projectors = Channels(parse_sector(name, 0, spin)).colour_projectors()
     assert list(projectors) == keys
     assert_allclose(whole := sum(projectors.values()), np.eye(len(whole)), atol=1e-12)

@@ -4,7 +4,7 @@ from published import table
 import multiquark as mq
 from multiquark.solution import Goal
 from multiquark.solvers.gaussian import GaussianSolver
-from multiquark.system import parse_system
+from multiquark.symmetry.parsing import parse_sector
 from multiquark.units import MEV
 
 CORRECTED_MEV = {"Delta*": 1624.5}  # See docs/validation.md.
@@ -18,7 +18,7 @@ def hadrons():
 
 @pytest.mark.parametrize("row", table("hadrons"), ids=lambda row: row["name"])
 def test_each_published_hadron_has_its_name_and_masses(hadrons, row):
-    hadron, system = hadrons[row["name"]], parse_system(row["system"], row["isospin"], row["spin"])
+    hadron, system = hadrons[row["name"]], parse_sector(row["system"], row["isospin"], row["spin"])
     assert (hadron.system, hadron.isospin, hadron.spin) == (system.name, row["isospin"], row["spin"])
     assert (hadron.orbital, hadron.verdict, hadron.threshold) == (int(row["orbital"]), "confined", None)
     assert hadron.mass_mev == pytest.approx(CORRECTED_MEV.get(row["name"], float(row["mass_mev"])), abs=0.3)

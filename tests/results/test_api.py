@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from verdicts import found
 
 import multiquark as mq
-from multiquark.physics.inquiry import Inquiry
+from multiquark.analysis.policy import brief_free_first
+from multiquark.problem import Problem
 from multiquark.solution import Goal
 from multiquark.solvers.gaussian.clusters import Sizes
 from multiquark.solvers.neural import NeuralSolver
-from multiquark.system import parse_system
+from multiquark.symmetry.parsing import parse_sector
 from multiquark.units import MEV
-from multiquark.workflows.problem import Problem
 
 
 @pytest.fixture(scope="module", params=["vmc", "gaussian"])
@@ -122,10 +123,10 @@ def test_the_cache_follows_the_model_and_survives_damage(al1, tmp_path, monkeypa
     assert (lowest(replace(al1, name="renamed")), solved) == (mass, [])
     assert lowest(replace(al1, masses=al1.masses | {"b": 5.3})) > mass + 100
     for damage in ('[{"energy": 0.', "[]", "[{}]", "7"):
-        for file in tmp_path.rglob("*.json"):
+        for file in tmp_path.rglob("*.multiquark"):
             file.write_text(damage)
         assert lowest(al1) == mass
-    monkeypatch.setenv("MULTIQUARK_CACHE", str(next(tmp_path.rglob("*.json"))))  # A file, so nothing can be written.
+    monkeypatch.setenv("MULTIQUARK_CACHE", str(next(tmp_path.rglob("*.multiquark"))))  # A file, so it is unwritable.
     assert lowest(al1) == mass
 
 
@@ -167,7 +168,7 @@ def test_an_unbound_systems_level_is_its_two_hadrons_far_apart(tmp_path, system,
 
 
 def test_a_level_that_is_no_product_of_two_hadrons_is_still_brought_to_its_threshold(monkeypatch):
-    monkeypatch.setattr("multiquark.solvers.gaussian.apart.SIZES", [Sizes(2, 2)])
+    monkeypatch.setattr("multiquark.solvers.gaussian.separated.SIZES", [Sizes(2, 2)])
     state = mq.solve("ccc~c~", 0, 2, method="gaussian", precision=0.5)
     assert (state.verdict, state.converged, len(state.history) > 1) == ("unbound", True, True)
     assert -0.5 < state.binding_mev <= 0
@@ -175,15 +176,15 @@ def test_a_level_that_is_no_product_of_two_hadrons_is_still_brought_to_its_thres
 
 @pytest.mark.slow
 def test_a_network_that_cannot_be_held_apart_still_drifts_to_its_threshold(monkeypatch):
-    monkeypatch.setattr("multiquark.solvers.neural.apart.drift_energy", lambda precision: 2 * precision)
+    monkeypatch.setattr("multiquark.solvers.neural.separated.drift_energy", lambda precision: 2 * precision)
     state = mq.solve("ccq~q~", 1, 2, precision=0.5)
     assert (state.verdict, state.converged) == ("unbound", True)
     assert abs(state.binding_mev) < 0.5 + 3 * state.error_mev
 
 
 def test_an_interruption_in_the_trap_keeps_the_free_training(al1):
-    problem, rows = Problem(parse_system("ccq~q~", "1", "2"), al1), []
+    problem, rows = Problem(parse_sector("ccq~q~", "1", "2"), al1), []
     goal = Goal(0.1 * MEV, report=rows.append, interrupted=lambda: any(row.trap for row in rows))
-    finding = Inquiry(NeuralSolver(), problem.hamiltonian, problem.thresholds, goal).run_hastily(lambda *_: None)
+    finding = found(brief_free_first, NeuralSolver(), problem.hamiltonian, goal)
     assert finding.verdict == "undecided"
     assert len(finding.levels[0].history) > 200

@@ -1,1 +1,0 @@
-"""From solutions to statements about hadrons. These modules are handed a solver and import none."""

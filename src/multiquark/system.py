@@ -1,1 +1,0 @@
-from multiquark.symmetry.quarks import Cluster as Cluster
