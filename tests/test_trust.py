@@ -35,7 +35,8 @@ def python(code, environment):
 
 
 def assert_no_nan(folder):
-    assert (paths := list(folder.glob("systems/*.json")))
+    paths = list(folder.glob("systems/*.json"))
+    assert paths
     for path in paths:
         json.loads(path.read_text(), parse_constant=pytest.fail)
         with np.load(path.with_suffix(".npz")) as arrays:

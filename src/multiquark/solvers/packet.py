@@ -63,15 +63,19 @@ def packets(hamiltonian: Hamiltonian, every_split: bool = True) -> list[Packet]:
         twins = [p.split.excited for p in found if p.split.clusters == split.clusters]
         if every_split or all(len(excited) > len(split.excited) for excited in twins):
             found += _allowed(hamiltonian, split)[:1]
+    if not (found := found or compact_packets(hamiltonian)):
+        raise InputError("No state has this symmetry and orbital momentum: choose others.")
+    return found
+
+
+def compact_packets(hamiltonian: Hamiltonian) -> list[Packet]:
+    """With all the particles in one cluster, lowest first."""
     everything, identity = tuple(range(len(hamiltonian.masses))), np.eye(hamiltonian.channels)
     # Where antisymmetry forbids the plainest state, two more orbital quanta couple to a scalar.
     for quanta in (hamiltonian.orbital, hamiltonian.orbital + 2):
-        if not found:
-            compact = _allowed(hamiltonian, Split((everything,), identity, 0.0, (everything,) * quanta))
-            found = [replace(p, split=replace(p.split, energy=p.energy)) for p in compact]
-    if not found:
-        raise InputError("No state has this symmetry and orbital momentum: choose others.")
-    return found
+        if compact := _allowed(hamiltonian, Split((everything,), identity, 0.0, (everything,) * quanta)):
+            break
+    return [replace(p, split=replace(p.split, energy=p.energy)) for p in compact]
 
 
 def _allowed(hamiltonian: Hamiltonian, split: Split) -> list[Packet]:

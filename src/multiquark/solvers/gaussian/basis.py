@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
-from math import gamma
 from typing import NamedTuple
 
 import numba
@@ -12,17 +11,14 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from multiquark.hamiltonian import Hamiltonian, Term
-from multiquark.models import Gaussian, Power, Radial
 from multiquark.solvers.gaussian import kernel
-from multiquark.solvers.gaussian.expansion import closed_forms
+from multiquark.solvers.gaussian.expansion import closed_forms, cloud_mean
 from multiquark.solvers.gaussian.lanes import WIDTH, tiled
+from multiquark.solvers.gaussian.spectrum import Matrices
 from multiquark.threads import usable
 
 ELEMENTS_PER_THREAD = 5000
 """Fewer would not repay a thread's start."""
-
-type Matrices = Float[np.ndarray, "2 bras kets"]
-"""An operator's elements, then the overlaps."""
 
 
 class Basis(NamedTuple):
@@ -60,8 +56,8 @@ class Integrals:
 
     def __init__(self, hamiltonian: Hamiltonian, terms: Sequence[Term] | None = None, kinetic: float = 1.0):
         whole = hamiltonian.potential if terms is None else terms
-        terms = [replace(term, radial=radial) for term in whole for radial in closed_forms(term)]
-        terms.sort(key=lambda term: (term.pair, _closed_form(term.radial)[1]))
+        terms = [replace(term, radial=radial) for term in whole for radial in closed_forms(hamiltonian, term)]
+        terms.sort(key=lambda term: (term.pair, cloud_mean(term.radial)[1]))
         # Terms that share a matrix share their channel products.
         distinct = {term.matrix.tobytes(): term.matrix for term in terms}
         distinct = {(one := np.eye(hamiltonian.channels)).tobytes(): one} | distinct
@@ -76,7 +72,7 @@ class Integrals:
             kinetic,
             hamiltonian.pair_forms,
             np.array(places, dtype=np.int64).reshape(-1, 2),
-            np.array([_closed_form(term.radial) for term in terms], dtype=float).reshape(-1, 3),
+            np.array([cloud_mean(term.radial) for term in terms], dtype=float).reshape(-1, 3),
         )
 
     def bras(self, basis: Basis) -> kernel.Bras:
@@ -151,16 +147,3 @@ def _share(work: Callable[[slice], None], costs: Int[np.ndarray, " bras"]) -> No
         work(slice(0, cuts[1]))
         for other in others:
             other.result()
-
-
-def _closed_form(radial: Radial) -> tuple[float, float, float]:
-    """The scale, offset and exponent of the mean in a Gaussian cloud of variance c:
-
-    ⟨r^p⟩ = (2c)^(p/2) Γ((p + 3)/2) / Γ(3/2), and ⟨exp(−r²/b²)⟩ = (1 + 2c/b²)^(−3/2).
-    """
-    if isinstance(radial, Power):
-        half = radial.exponent / 2
-        return radial.strength * 2**half * gamma(half + 1.5) / gamma(1.5), 0.0, half
-    assert isinstance(radial, Gaussian)
-    offset = radial.range**2 / 2
-    return radial.strength * offset**1.5, offset, -1.5

@@ -13,12 +13,11 @@ from scipy.linalg import block_diag, eig, orth
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian, Permutation, Split
 from multiquark.solution import Channel
-from multiquark.solvers.gaussian.basis import Basis, Integrals, Matrices
+from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.expansion import closed_forms
-from multiquark.solvers.gaussian.growth import starting_basis
+from multiquark.solvers.gaussian.growth import grown, starting_basis
 from multiquark.solvers.gaussian.refine import refine
-from multiquark.solvers.gaussian.solver import grown
-from multiquark.solvers.gaussian.spectrum import diagonalise
+from multiquark.solvers.gaussian.spectrum import Matrices, diagonalise
 from multiquark.solvers.packet import packets
 from multiquark.symmetry.quarks import Cluster
 
@@ -104,7 +103,7 @@ class Clusters:
         size = sizes.pair + 2 * (levels - 1) if len(h.masses) == 2 else sizes.triple * (1 + levels) // 2
         matrices = np.array([term.matrix for term in h.terms] + [p.matrix for p in h.group]).round(9) + 0.0
         key = (
-            repr([h.masses, orbital, levels, size, sizes.steady, list(map(closed_forms, h.terms))]).encode()
+            repr([h.masses, orbital, levels, size, sizes.steady, [closed_forms(h, t) for t in h.terms]]).encode()
             + matrices.tobytes()
         )
         if key not in self._towers:

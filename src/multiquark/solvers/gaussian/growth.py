@@ -1,14 +1,18 @@
 """Where new basis functions come from, and which of them are kept."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from jaxtyping import Float
 
 from multiquark.hamiltonian import Hamiltonian
-from multiquark.solvers.gaussian.basis import Basis, Integrals, Matrices
-from multiquark.solvers.gaussian.refine import is_sound
-from multiquark.solvers.gaussian.spectrum import PENALTY, Spectrum, diagonalise
+from multiquark.solvers.gaussian.basis import Basis, Integrals
+from multiquark.solvers.gaussian.refine import is_sound, refine
+from multiquark.solvers.gaussian.spectrum import PENALTY, Matrices, Spectrum, diagonalise
 from multiquark.solvers.packet import Packet
 
+ITERATIONS = 50
+"""Of L-BFGS, after each growth."""
 CANDIDATES = 12
 """For each function added."""
 GAP_FREQUENCIES = (0.01, 0.04, 0.16)
@@ -20,12 +24,18 @@ def starting_basis(shapes: list[Packet], hamiltonian: Hamiltonian, levels: int, 
 
     Other splits join later. A level of theirs that lay lower at this stage would starve the first of attention.
     """
-    functions, shapes = [], shapes[:1] if hamiltonian.splits else shapes
-    for packet in shapes:
-        for frequency in GAP_FREQUENCIES if packet.gaps else (0.0,):
-            functions += [(shape, packet.direction, packet.vector) for shape in _stiffnesses(packet, frequency)]
-    plain = Basis(*map(np.array, zip(*functions, strict=True)))
-    return plain.join(fresh(shapes, hamiltonian, 2 + 2 * levels, rng)).normalised(hamiltonian.orbital)
+    shapes = shapes[:1] if hamiltonian.splits else shapes
+    return packet_basis(shapes).join(fresh(shapes, hamiltonian, 2 + 2 * levels, rng)).normalised(hamiltonian.orbital)
+
+
+def packet_basis(shapes: list[Packet]) -> Basis:
+    functions = [
+        (stiffness, packet.direction, packet.vector)
+        for packet in shapes
+        for frequency in (GAP_FREQUENCIES if packet.gaps else (0.0,))
+        for stiffness in _stiffnesses(packet, frequency)
+    ]
+    return Basis(*map(np.array, zip(*functions, strict=True)))
 
 
 def _stiffnesses(packet: Packet, frequency: float) -> list[np.ndarray]:
@@ -90,13 +100,32 @@ def grow(
     own = matrices.diagonal(axis1=1, axis2=2)
     for _ in range(additions):
         rows = matrices[:, kept]
-        gains = _gains(diagonalise(rows[:, :, kept]), rows, own, levels)
+        gains = _predicted_lowering(diagonalise(rows[:, :, kept]), rows, own, levels)
         gains[kept] = -np.inf
         kept.append(int(np.argmax(gains)))
     return both.take(kept)
 
 
-def _gains(spectrum: Spectrum, cross: Matrices, own: np.ndarray, levels: int) -> Float[np.ndarray, " pool"]:
+def grown(
+    integrals: Integrals,
+    basis: Basis,
+    shapes: list[Packet],
+    hamiltonian: Hamiltonian,
+    levels: int,
+    size: int,
+    rng: np.random.Generator,
+) -> Iterator[Basis]:
+    """Each basis on the way to exactly this size. Only the last is optimised in full."""
+    while basis.size < size:
+        yield (basis := refine(integrals, basis, levels, ITERATIONS // 3))
+        basis = grow(integrals, basis, shapes, hamiltonian, levels, rng)
+        basis = basis.take(np.arange(min(basis.size, size)))
+    yield refine(integrals, basis, levels, ITERATIONS)
+
+
+def _predicted_lowering(
+    spectrum: Spectrum, cross: Matrices, own: np.ndarray, levels: int
+) -> Float[np.ndarray, " pool"]:
     """How far each candidate, made orthogonal to the basis, would lower the levels (its secular equation)."""
     mu = spectrum.inverses[:, None]
     overlap, along = (spectrum.vectors.T @ cross[1], spectrum.vectors.T @ (cross[0] - spectrum.shift * cross[1]))

@@ -12,13 +12,13 @@ So each series below is dense enough that η/δ² exceeds 100, which leaves room
 """
 
 from collections.abc import Callable
-from math import ceil, log
 
 import numpy as np
 from jaxtyping import Float
 
 from multiquark.hamiltonian import Hamiltonian
-from multiquark.solvers.gaussian.basis import Basis, Integrals, Matrices
+from multiquark.solvers.gaussian.basis import Basis, Integrals
+from multiquark.solvers.gaussian.spectrum import Matrices
 
 ROUGH_RATIO, ROUGH_PENALTY = 1.56, 1e-6
 """While a basis is optimised, where every open function adds to the cost of each step."""
@@ -26,11 +26,6 @@ FINE_RATIO = 1.44
 """For the final levels, which have only the usual `spectrum.PENALTY`."""
 EDGE = 3.0
 """δ² grows steeply towards a series' lowest frequency, so a function's own must be higher by this factor."""
-
-
-def geometric_series(low: float, high: float, ratio: float) -> Float[np.ndarray, " widths"]:
-    """Frequencies from low to high, with at most this ratio between neighbours."""
-    return np.geomspace(low, high, 1 + ceil(log(high / low, ratio)))
 
 
 def within_reach(basis: Basis, lowest_frequency: float) -> Basis:

@@ -21,10 +21,10 @@ from multiquark.solution import Channel, Goal, Progress, Rotation, ScaledSpectra
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import contracted, distinct, families
-from multiquark.solvers.gaussian.growth import fresh, with_tail
-from multiquark.solvers.gaussian.projection import FINE_RATIO, ROUGH_RATIO, Closed, geometric_series, within_reach
+from multiquark.solvers.gaussian.expansion import geometric_series
+from multiquark.solvers.gaussian.growth import fresh, grown, with_tail
+from multiquark.solvers.gaussian.projection import FINE_RATIO, ROUGH_RATIO, Closed, within_reach
 from multiquark.solvers.gaussian.rotation import Block, Spectra
-from multiquark.solvers.gaussian.solver import grown
 from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.solvers.packet import Packet, packets
 from multiquark.threads import one_blas_thread

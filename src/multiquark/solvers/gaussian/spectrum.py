@@ -7,12 +7,14 @@ from jaxtyping import Float
 from scipy.linalg import LinAlgError, eigh
 
 from multiquark.errors import InputError
-from multiquark.solvers.gaussian.basis import Matrices
 
 PENALTY = 2e-8
 """Added to the diagonal of H. It only raises energies, and it outweighs the rounding errors of the elements."""
 DEPENDENT = 1e-7
 """A smaller μ belongs to a combination of functions that vanishes, and is no level."""
+
+type Matrices = Float[np.ndarray, "2 bras kets"]
+"""An operator's elements, then the overlaps."""
 
 
 class Spectrum(NamedTuple):
@@ -41,7 +43,7 @@ def diagonalise(matrices: Matrices, levels: int | None = None) -> Spectrum:
     energy = energy + PENALTY * np.eye(size)
     best = float(np.min(np.diag(energy) / np.maximum(np.diag(overlap), 1e-12)))
     subset = None if levels is None else (max(size - levels, 0), size - 1)
-    for depth in 2.0 * 4 ** np.arange(8):
+    for depth in 2.0 * 4 ** np.arange(20):
         try:
             shift = best - depth
             inverses, vectors = eigh(overlap, energy - shift * overlap, subset_by_index=subset, check_finite=False)

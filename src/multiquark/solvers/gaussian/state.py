@@ -10,6 +10,7 @@ from multiquark.hamiltonian import Hamiltonian, Pair, Term
 from multiquark.models import Power
 from multiquark.solution import Amplitudes, Arrays, Estimate, Progress, Solution, Status
 from multiquark.solvers.gaussian.basis import Basis, Integrals
+from multiquark.solvers.gaussian.radial import RadialState
 from multiquark.solvers.harmonics import solid_harmonics
 from multiquark.symmetry.space import Matrix
 
@@ -32,10 +33,6 @@ class GaussianState:
 
     def arrays(self) -> Arrays:
         return {"kind": np.array("gaussian"), "coefficients": self.coefficients, **self.basis._asdict()}
-
-    @classmethod
-    def restore(cls, hamiltonian: Hamiltonian, arrays: Arrays) -> GaussianState:
-        return cls(hamiltonian, Basis(*(arrays[name] for name in Basis._fields)), arrays["coefficients"])
 
     def solution(self, status: Status, history: tuple[Progress, ...], energy: float) -> Solution:
         observables = self.parts(), self.square_distances(), self.channel_density()
@@ -72,3 +69,10 @@ class GaussianState:
         slopes = Integrals(self.hamiltonian, []).differentiable(self.basis)[1](np.array([0 * products, products]))
         density = self.basis.vector.T @ slopes.vector / 2
         return self.hamiltonian.symmetrised((density + density.T) / 2)
+
+
+def restore(hamiltonian: Hamiltonian, arrays: Arrays) -> GaussianState | RadialState:
+    """This solver's wave function, from its `arrays()`."""
+    if arrays["kind"] == "radial":
+        return RadialState(hamiltonian, arrays["r"], arrays["values"])
+    return GaussianState(hamiltonian, Basis(*(arrays[name] for name in Basis._fields)), arrays["coefficients"])
