@@ -142,21 +142,6 @@ class Solution:
     """The statistical errors of `square_distances`; None from a deterministic solver."""
 
 
-class Channel(NamedTuple):
-    """Two clusters, each in one of its levels, and the orbital momentum between them."""
-
-    split: Split
-    orbitals: tuple[int, ...]
-    levels: tuple[int, ...]
-    wave: int
-    energy: float
-    """A rough value of the threshold."""
-
-    @property
-    def quanta(self) -> int:
-        return sum(self.orbitals) + self.wave
-
-
 class Rotation(NamedTuple):
     """The spectrum in one basis, with every coordinate scaled by exp(i · angle)."""
 
@@ -174,7 +159,8 @@ class ScaledSpectra(NamedTuple):
     Each list of bases has the smaller one first.
     """
 
-    channels: list[Channel]
+    channels: list[Split]
+    """With rough thresholds."""
     rotations: list[list[Rotation]]
     """For each basis and angle."""
     unrotated: list[Rotation]

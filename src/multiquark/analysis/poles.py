@@ -37,26 +37,26 @@ class Pole(NamedTuple):
         return self.width > 2 * self.width_error or not self.width_error
 
 
-def find_poles(survey: ScaledSpectra, thresholds: Sequence[float]) -> list[Pole]:
+def find_poles(scaled: ScaledSpectra, thresholds: Sequence[float]) -> list[Pole]:
     """The bound states, the resonances, and the candidates that drift too much to count. `thresholds` are exact."""
-    poles = list(_levels("bound", survey.unrotated, -np.inf, min(thresholds)))
-    spectra = [*basis for basis in survey.rotations]
-    reference = survey.rotations[-1][len(survey.rotations[-1]) // 2]
+    poles = list(_levels("bound", scaled.unrotated, -np.inf, min(thresholds)))
+    spectra = [*basis for basis in scaled.rotations]
+    reference = scaled.rotations[-1][len(scaled.rotations[-1]) // 2]
     for place, energy in enumerate(reference.energies):
         track = _follow(energy, reference, spectra) if energy.real > min(thresholds) else None
-        if track and (pole := _judged(track, spectra, thresholds, reference.weights[place])):
+        if track and (pole := _pole_from_track(track, spectra, thresholds, reference.weights[place])):
             poles.append(pole)
     return sorted(poles, key=lambda pole: pole.energy)
 
 
-def closed_levels(survey: ScaledSpectra, thresholds: Sequence[float]) -> list[Pole]:
+def closed_levels(scaled: ScaledSpectra, thresholds: Sequence[float]) -> list[Pole]:
     """Between each S-wave threshold and the one before it, the levels with all lower channels left out."""
-    places = sorted(survey.closed[0], key=lambda place: thresholds[place])
+    places = sorted(scaled.closed[0], key=lambda place: thresholds[place])
     floors = [-np.inf, *(thresholds[place] for place in places)]
     return [
         level
         for place, floor in zip(places, floors, strict=False)
-        for level in _levels("closed", [basis[place] for basis in survey.closed], floor, thresholds[place])
+        for level in _levels("closed", [basis[place] for basis in scaled.closed], floor, thresholds[place])
     ]
 
 
@@ -84,7 +84,7 @@ def _distances_from_rays(energy: complex, angle: float, starts: np.ndarray) -> F
     return np.where(turned.real > 0, np.abs(turned.imag), np.abs(turned))
 
 
-def _judged(
+def _pole_from_track(
     track: list[complex], spectra: Sequence[Rotation], thresholds: Sequence[float], weights: np.ndarray
 ) -> Pole | None:
     """The value is the mean of the two neighbouring angles that agree best, in the larger basis."""
@@ -95,6 +95,7 @@ def _judged(
     starts = np.array([np.r_[thresholds, spectrum.thresholds] for spectrum in spectra])  # Exact, or the basis's own.
     gaps = np.array(list(map(_distances_from_rays, track, angles, starts, strict=True)))
     gap = float(gaps.min())
+    # A point of a continuum, at a distance z from its threshold, moves by −2iz δθ.
     radii = best - starts[gaps <= max(gap, drift)]  # From the start of each continuum to which it could belong.
     motions, turn = bases[:, -1] - bases[:, 0], -2j * (angles[-1] - angles[0])
     stands = (motions[:, None] / (turn * radii)).real.max() < STILL and drift < NEAR * np.abs(radii).min()
@@ -103,6 +104,7 @@ def _judged(
     turns = -best.imag > NEAR * gap and motions[1].imag / best.imag > TURNING * (angles[-1] - angles[0]) / np.mean(
         angles
     )
+    # No pole lies above the real axis, beyond its error.
     if turns or best.imag > 2 * half_error + 1e-3 * gap or not (stands or drift < DOUBTFUL * gap):
         return None
     kind: Literal["resonance", "candidate"] = "resonance" if stands or drift < STABLE * gap else "candidate"

@@ -12,11 +12,11 @@ from scipy.linalg import block_diag, eig, orth
 
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian, Permutation, Split
-from multiquark.solution import Channel
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.expansion import closed_forms
 from multiquark.solvers.gaussian.growth import grown, starting_basis
 from multiquark.solvers.gaussian.refine import refine
+from multiquark.solvers.gaussian.scales import with_best_vectors
 from multiquark.solvers.gaussian.spectrum import Matrices, diagonalise
 from multiquark.solvers.packet import packets
 from multiquark.symmetry.quarks import Cluster
@@ -30,16 +30,18 @@ class Sizes(NamedTuple):
 
     pair: int
     triple: int
-    steady: bool = False
+    rotatable: bool = False
     """Whether the basis is also optimised for being rotated."""
 
 
 ROUGH = Sizes(5, 8)
+"""Enough for a threshold to within a few MeV."""
 SCALES = (0.82, 1.0, 1.22)
+"""exp(±0.2), since a rotation by θ is a scaling by exp(iθ), and the angles are about 0.2."""
 
 
 @dataclass(frozen=True, eq=False)
-class Tower:
+class ClusterLevels:
     """The lowest levels of one cluster with one orbital momentum, in one basis."""
 
     hamiltonian: Hamiltonian | None
@@ -94,27 +96,30 @@ class Clusters:
     """Solves the clusters of a Hamiltonian's splits, each only once."""
 
     def __init__(self, hamiltonian: Hamiltonian) -> None:
-        self.hamiltonian, self._towers = hamiltonian, dict[bytes, Tower]()
+        self.hamiltonian, self._solved = hamiltonian, dict[bytes, ClusterLevels]()
 
-    def tower(self, split: Split, place: int, orbital: int, levels: int, sizes: Sizes) -> Tower:
+    def levels(self, split: Split, place: int, orbital: int, levels: int, sizes: Sizes) -> ClusterLevels:
         if len(split.clusters[place]) == 1:
-            return Tower(None, Basis(np.zeros((1, 0, 0)), np.zeros((1, 0)), np.ones((1, 1))), 1)
+            return ClusterLevels(None, Basis(np.zeros((1, 0, 0)), np.zeros((1, 0)), np.ones((1, 1))), 1)
         h = self._alone(split, place, orbital)
+        known = split.states[place] if split.states and (orbital, levels) == (split.orbitals[place], 1) else {}
+        if known.get("kind") == "gaussian":  # Its vectors are in other channels, so only its shapes can be kept.
+            return ClusterLevels(h, with_best_vectors(h, known["stiffness"], known["direction"]), levels)
         size = sizes.pair + 2 * (levels - 1) if len(h.masses) == 2 else sizes.triple * (1 + levels) // 2
         matrices = np.array([term.matrix for term in h.terms] + [p.matrix for p in h.group]).round(9) + 0.0
         key = (
-            repr([h.masses, orbital, levels, size, sizes.steady, [closed_forms(h, t) for t in h.terms]]).encode()
+            repr([h.masses, orbital, levels, size, sizes.rotatable, [closed_forms(h, t) for t in h.terms]]).encode()
             + matrices.tobytes()
         )
-        if key not in self._towers:
+        if key not in self._solved:
             rng, shapes = np.random.default_rng(0), packets(h)
             first = starting_basis(shapes, h, levels, rng)
             first = first.take(np.arange(min(first.size, size)))
             *_, basis = grown(Integrals(h), first, shapes, h, levels, size, rng)
-            if sizes.steady:
+            if sizes.rotatable:
                 basis = refine(Stretched(h), basis, len(SCALES) * levels, iterations=100)
-            self._towers[key] = Tower(h, basis, levels)
-        return self._towers[key]
+            self._solved[key] = ClusterLevels(h, basis, levels)
+        return self._solved[key]
 
     def _alone(self, split: Split, place: int, orbital: int) -> Hamiltonian:
         h, cluster, space = self.hamiltonian, split.clusters[place], channel_space(split, place)
@@ -130,24 +135,27 @@ class Clusters:
         ]
         return Hamiltonian(tuple(h.masses[i] for i in cluster), tuple(terms), tuple(group), orbital=orbital)
 
-    def channels(self, ceiling: float) -> list[Channel]:
+    def channels(self, ceiling: float) -> list[Split]:
         """Every channel with L = 0 that opens under this energy, lowest first. Some may vanish by symmetry."""
         found = []
-        for split in {(s.clusters, s.projector.tobytes()): s for s in self.hamiltonian.splits[::-1]}.values():
+        for split in {s.multiplets: replace(s, states=()) for s in self.hamiltonian.splits[::-1]}.values():
             orbitals = [ORBITALS[: 1 if len(cluster) == 1 else None] for cluster in split.clusters]
-            grounds = [min(self.tower(split, k, L, 1, ROUGH).energies[0] for L in orbitals[k]) for k in (0, 1)]
+            grounds = [min(self.levels(split, k, L, 1, ROUGH).energies[0] for L in orbitals[k]) for k in (0, 1)]
             ladders = [
                 [(L, *rung) for L in orbitals[k] for rung in enumerate(self._under(split, k, L, ceiling - other))]
                 for k, other in enumerate(grounds[::-1])
             ]
             for (a, m, first), (b, n, second) in product(*ladders):
-                waves = range(abs(a - b), min(a + b, MAX_QUANTA - a - b) + 1, 2) if first + second < ceiling else ()
-                found += [Channel(split, (a, b), (m, n), wave, float(first + second)) for wave in waves]
+                waves = range(abs(a - b), a + b + 1, 2)  # Those that couple with a and b to L = 0 and even parity.
+                excited = (split.clusters[0],) * a + (split.clusters[1],) * b
+                channel = replace(split, energy=float(first + second), excited=excited, levels=(m, n))
+                found += [replace(channel, wave=wave) for wave in waves]
+        found = [channel for channel in found if channel.energy < ceiling and channel.quanta <= MAX_QUANTA]
         return sorted(found, key=lambda channel: channel.energy)
 
     def _under(self, split: Split, place: int, orbital: int, ceiling: float) -> Sequence[float]:
         for levels in count(1):
-            energies = self.tower(split, place, orbital, levels, ROUGH).energies
+            energies = self.levels(split, place, orbital, levels, ROUGH).energies
             if energies[-1] > ceiling or len(energies) < levels:
                 break
             if levels > MAX_LEVELS:

@@ -21,7 +21,7 @@ from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.units import MEV
 
 TOLERANCE = 2e-6
-"""On a sum's mean over any Gaussian cloud at least NARROWEST_CLOUD wide (narrower than the Υ), and on a pair's level."""
+"""On a sum's mean in any Gaussian cloud at least NARROWEST_CLOUD wide (narrower than the Υ), and on a pair's level."""
 NARROWEST_CLOUD = 0.5
 COUNTS = (6, 8, 10, 12, 14, 16, 19, 22, 26, 30, 36, 44)
 """The first try is the fewest Gaussians that meet the tolerance in those clouds."""

@@ -126,7 +126,11 @@ def grown(
 def _predicted_lowering(
     spectrum: Spectrum, cross: Matrices, own: np.ndarray, levels: int
 ) -> Float[np.ndarray, " pool"]:
-    """How far each candidate, made orthogonal to the basis, would lower the levels (its secular equation)."""
+    """How far each candidate, made orthogonal to the basis, would lower the levels (its secular equation).
+
+    A level's μ and the candidate's form a 2 × 2 problem, in which the higher levels shift the candidate's in second
+    order. Since E = shift + 1/μ, a rise δμ lowers the energy by δμ/μ².
+    """
     mu = spectrum.inverses[:, None]
     overlap, along = (spectrum.vectors.T @ cross[1], spectrum.vectors.T @ (cross[0] - spectrum.shift * cross[1]))
     norm = np.maximum(own[0] + PENALTY - spectrum.shift * own[1] - (along**2).sum(axis=0), PENALTY)

@@ -22,7 +22,7 @@ from multiquark.solvers.packet import Packet, inner_pairs, pair_variances
 INWARD_REACH, OUTWARD_REACH = 2.5, 4.0
 """Growth itself finds a force that peaks within these factors of a packet's widths."""
 WEAKEST = 1e-3
-"""Of μr³|V′|, which must be about 1 to bind. It is also the share of a well's effect that needs functions of its size."""
+"""Of μr³|V′|, which must be about 1 to bind. It is also the share of a well's effect that wide functions miss."""
 BORROMEAN, BORROMEAN_SIZE = 0.4, 20
 """A well that is too weak to bind a pair can bind N particles, from 2/N of that strength. Above
 this value of μr³|V′|, such a state gets a basis of this size."""

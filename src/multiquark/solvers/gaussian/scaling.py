@@ -16,12 +16,12 @@ from typing import NamedTuple
 import numpy as np
 
 from multiquark.errors import InputError
-from multiquark.hamiltonian import Hamiltonian
-from multiquark.solution import Channel, Goal, Progress, Rotation, ScaledSpectra
+from multiquark.hamiltonian import Hamiltonian, Split
+from multiquark.solution import Goal, Progress, Rotation, ScaledSpectra
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import contracted, distinct, families
-from multiquark.solvers.gaussian.expansion import geometric_series
+from multiquark.solvers.gaussian.expansion import expansion_error, geometric_series
 from multiquark.solvers.gaussian.growth import fresh, grown, with_tail
 from multiquark.solvers.gaussian.projection import FINE_RATIO, ROUGH_RATIO, Closed, within_reach
 from multiquark.solvers.gaussian.rotation import Block, Spectra
@@ -30,6 +30,8 @@ from multiquark.solvers.packet import Packet, packets
 from multiquark.threads import one_blas_thread
 
 MAX_CHANNELS = 40
+PRECISION = 1e-3
+"""In units of the clusters' own frequency: the most that sums of Gaussians may cost a pole."""
 MARGIN, DEPTH, WEAK_TRAP, STRONG_TRAP, DEGENERATE = 0.12, 0.25, 0.02, 0.15, 0.004
 """In units of the clusters' own frequency: how far above the window a channel still counts, how far under the real
 axis the spectrum is taken, the two traps, and the distance at which two thresholds count as one."""
@@ -40,12 +42,13 @@ ATTRACTIVE = 1.25
 """Free clusters lie 1.5 ω above their threshold in a trap, and those at zero binding 0.5 ω. A channel above this has no
 molecule, so it does without those Gaussians, and with smaller bases for its clusters."""
 DILATION, SMALLER, MOLECULE_LEVELS = 1.12, 0.75, 2
+"""The scale of a Gaussian's copies, about exp(θ); the smaller basis's share of each size; a channel's molecules."""
 INTERIOR = -1
 """In place of a channel's number, for the functions that serve none."""
 
 
-class Plan(NamedTuple):
-    """The sizes of the larger basis."""
+class BasisSizes(NamedTuple):
+    """Of the larger basis: a channel's relative Gaussians, a meson's, a baryon's, a molecule's, the interior's."""
 
     widths: int
     pair: int
@@ -54,16 +57,17 @@ class Plan(NamedTuple):
     interior: int
 
 
-PLANS = {
-    2: (Plan(60, 1, 1, 8, 12), (0.35, 0.45, 0.55)),
-    3: (Plan(30, 12, 1, 100, 100), (0.17, 0.22, 0.27)),
-    4: (Plan(26, 5, 1, 40, 320), (0.12, 0.15, 0.18)),
-    5: (Plan(22, 5, 13, 60, 140), (0.13, 0.16, 0.19)),
+BASIS_SIZES = {
+    2: BasisSizes(widths=60, pair=1, triple=1, molecule=8, interior=12),
+    3: BasisSizes(widths=30, pair=12, triple=1, molecule=100, interior=100),
+    4: BasisSizes(widths=26, pair=5, triple=1, molecule=40, interior=320),
+    5: BasisSizes(widths=22, pair=5, triple=13, molecule=60, interior=140),
 }
-"""With the angles, by the number of particles. A small angle needs a dense series for each continuum, and a large one
-needs large bases for the clusters."""
+"""By the number of particles. They are empirical, and a pole's error is its drift from a smaller basis."""
+ANGLES = {2: (0.35, 0.45, 0.55), 3: (0.17, 0.22, 0.27), 4: (0.12, 0.15, 0.18), 5: (0.13, 0.16, 0.19)}
+"""A small angle needs a dense series for each continuum, and a large one needs large bases for the clusters."""
 CROWDED_WIDTHS = {4: 36}
-"""In place of the plan's, once an excited cluster's channel opens. A pole then lies between close continua, and a
+"""In place of the usual number, once an excited cluster's channel opens. A pole then lies between close continua, and a
 sparse series moves it by as much as its distance from them."""
 CLOSING = {2: Sizes(1, 1), 3: Sizes(4, 1), 4: Sizes(3, 1), 5: Sizes(1, 2)}
 """The clusters of an open channel that is left out need only a large overlap with the true ones."""
@@ -79,6 +83,8 @@ class ComplexScaling:
     def __call__(self, hamiltonian: Hamiltonian, window: tuple[float, float], goal: Goal) -> ScaledSpectra:
         with one_blas_thread():
             return Calculation(self, hamiltonian, window, goal).survey()
+        with threadpool_limits(1, "blas"):
+            return Calculation(self, hamiltonian, window, goal).run()
 
 
 class Calculation:
@@ -89,21 +95,25 @@ class Calculation:
         self.unit = float(inner[inner > 1e-9].mean()) if inner[-1] > 1e-9 else float(np.abs(window).max())
         self.top = window[1] + MARGIN * self.unit
         self._report("listing the channels", 0)
-        self.channels = distinct(self.clusters, self.clusters.channels(self.top), 1e-4 * self.unit)
+        expansion_error(hamiltonian, PRECISION * self.unit)
+        channels, exact = self.clusters.channels(self.top), hamiltonian.splits[0].energy
+        if exact and (channels[0].energy if channels else self.top) > exact + MARGIN * self.unit / 2:
+            raise InputError("This model's hadrons are too sharply shaped for complex scaling, so use solve.")
+        self.channels = distinct(self.clusters, channels, 1e-4 * self.unit)
         if len(self.channels) > MAX_CHANNELS:
             raise InputError(
                 f"{len(self.channels)} channels open under the window's top, and the limit is {MAX_CHANNELS}: lower it."
             )
-        plan, angles = PLANS[len(hamiltonian.masses)]
+        counts, angles = BASIS_SIZES[len(hamiltonian.masses)], ANGLES[len(hamiltonian.masses)]
         if any(channel.quanta or any(channel.levels) for channel in self.channels):
-            plan = plan._replace(widths=CROWDED_WIDTHS.get(len(hamiltonian.masses), plan.widths))
-        self.plans = [Plan(*(ceil(count * solver.size * share) for count in plan)) for share in (SMALLER, 1)]
+            counts = counts._replace(widths=CROWDED_WIDTHS.get(len(hamiltonian.masses), counts.widths))
+        self.sizes = [BasisSizes(*(ceil(count * solver.size * share) for count in counts)) for share in (SMALLER, 1)]
         self.angles = (0.0,) if solver.closed else (0.0, *angles)
 
     def _report(self, stage: str, step: int, trap: float = 0.0, energy: float = float("nan")) -> None:
         self.goal.report(Progress(stage, trap, step, energy, 0.0, 0.0))
 
-    def survey(self) -> ScaledSpectra:
+    def run(self) -> ScaledSpectra:
         if not self.channels:
             return ScaledSpectra([], [], [], [], {}, WEAK_TRAP * self.unit)
         near = [k for k, c in enumerate(self.channels) if not c.wave and c.energy > self.window[0] - MARGIN * self.unit]
@@ -111,24 +121,24 @@ class Calculation:
         binding = [k for k in near if molecules[k][1] < self.channels[k].energy + ATTRACTIVE * WEAK_TRAP * self.unit]
         interior = [] if self.closed else self._interior()
         rotations, unrotated, closed = [], [], []
-        for which, plan in enumerate(self.plans):
+        for which, counts in enumerate(self.sizes):
             bases = {k: _with_copies(with_tail(molecules[k][0][which], self.h)) for k in binding}
             if self.closed:
-                closed.append(self._closed_levels(plan, bases))
+                closed.append(self._closed_levels(counts, bases))
                 continue
-            spectra = self._spectra(plan, _series(plan.widths), bases | {INTERIOR: _with_copies(interior[which])})
+            spectra = self._spectra(counts, _series(counts.widths), bases | {INTERIOR: _with_copies(interior[which])})
             rotations.append([self._rotated(spectra, place) for place in range(1, len(self.angles))])
             unrotated.append(spectra.without([]))
         trapped = {k: energy for k, (_, energy) in molecules.items()}
         return ScaledSpectra(self.channels, rotations, unrotated, closed, trapped, WEAK_TRAP * self.unit)
 
-    def _closed_levels(self, plan: Plan, molecules: dict[int, Basis]) -> dict[int, Rotation]:
-        """For each molecule's channel. The series does not shrink with the plan, or the open channels would leak."""
+    def _closed_levels(self, counts: BasisSizes, molecules: dict[int, Basis]) -> dict[int, Rotation]:
+        """For each molecule's channel. The series does not shrink with the basis, or the open channels would leak."""
         if not molecules:
             return {}
         bases = {k: within_reach(basis, WIDTHS[0] * self.unit) for k, basis in molecules.items()}
         left_out = [self.channels[k] for k in self._open_under(max(molecules))]
-        spectra = self._spectra(plan, geometric_series(*WIDTHS, FINE_RATIO), bases, left_out)
+        spectra = self._spectra(counts, geometric_series(*WIDTHS, FINE_RATIO), bases, left_out)
         return {k: spectra.without(self._open_under(k)) for k in molecules}
 
     def _open_under(self, place: int) -> list[int]:
@@ -148,9 +158,9 @@ class Calculation:
         integrals = self._closing(h, place)
         (family,) = families(self.clusters, [channel], Sizes(2, 3), self.unit * np.array(STARTING_WIDTHS))
         first = family.basis.normalised(0)
-        shapes = [shape for shape in self.shapes if shape.split is channel.split] or self.shapes
+        shapes = [shape for shape in self.shapes if shape.split.multiplets == channel.multiplets][:1] or self.shapes
         for levels in range(1, MOLECULE_LEVELS + 1):
-            sizes = [plan.molecule * (2 + levels) // 3 for plan in self.plans]
+            sizes = [counts.molecule * (2 + levels) // 3 for counts in self.sizes]
             first, energies = self._optimised(integrals, first, shapes, h, levels, sizes[0])
             if energies[-1] > channel.energy - 2 * h.trap:  # Under a deeper level a shallow one may follow.
                 break
@@ -161,7 +171,7 @@ class Calculation:
         h = self.h.trapped(STRONG_TRAP * self.unit)
         free = max(1, sum(ceil((self.top - c.energy) / (2 * h.trap) - c.wave / 2) for c in self.channels))
         share = min(1, (free + 4) / 16)  # A few levels need only a part of the functions.
-        sizes = [ceil(share * plan.interior) for plan in self.plans]
+        sizes = [ceil(share * counts.interior) for counts in self.sizes]
         levels = min(free, max(1, sizes[0] // 3))
         first = fresh(self.shapes, h, max(2 * levels, sizes[0] // 3), self.rng).normalised(0)
         smaller = self._optimised(Integrals(h), first, self.shapes, h, levels, sizes[0])[0]
@@ -177,11 +187,11 @@ class Calculation:
         return basis, energies
 
     def _spectra(
-        self, plan: Plan, widths: np.ndarray, optimised: dict[int, Basis], left_out: Sequence[Channel] = ()
+        self, counts: BasisSizes, widths: np.ndarray, optimised: dict[int, Basis], left_out: Sequence[Split] = ()
     ) -> Spectra:
         """`optimised` has the Gaussians of each molecule's channel, and any of the INTERIOR."""
         blocks, thresholds = [], np.zeros((len(self.angles), len(self.channels)), dtype=complex)
-        sizes = Sizes(plan.pair, plan.triple, steady=True)
+        sizes = Sizes(counts.pair, counts.triple, rotatable=True)
         exact = [self.channels[k] for k in optimised if k != INTERIOR]
         for family in families(self.clusters, self.channels, sizes, self.unit * widths, exact, left_out):
             places = [self.channels.index(channel) for channel in family.channels]
