@@ -63,9 +63,11 @@ def test_excited_levels_that_were_cut_short_get_no_mass():
 def test_the_x3872_question_says_which_charge_parity_it_answers():
     either = mq.solve("cqc~q~", 0, 1, method="auto")
     assert (either.charge_parity, either.threshold.name) == ("-", "J/psi eta_q")
-    assert all(words in " ".join(either.notes) for words in ("-C +", "J/psi omega", "eta_q at 138 MeV", "annihilate"))
+    assert all(
+        words in " ".join(either.notes) for words in ("-C +", "J/psi(1P) eta_q", "eta_q at 138 MeV", "annihilate")
+    )
     even = mq.solve("cqc~q~", 0, 1, charge_parity="+", method="auto")
-    assert (even.charge_parity, even.threshold.name, even.verdict) == ("+", "J/psi omega", "unbound")
+    assert (even.charge_parity, even.threshold.name, even.verdict) == ("+", "J/psi(1P) eta_q", "unbound")
     assert "C = +" in str(even)
     assert [(h.name, h.charge_parity) for h in mq.hadrons(charge_parity="-")][-2:] == [("J/psi", "-"), ("Upsilon", "-")]
 

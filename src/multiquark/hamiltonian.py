@@ -90,6 +90,10 @@ class Split:
         return " ".join(hadron.name for hadron in self.hadrons)
 
     @property
+    def is_excited(self) -> bool:
+        return any(hadron.is_excited for hadron in self.hadrons)
+
+    @property
     def wave_letter(self) -> str:
         return WAVES[self.wave]
 

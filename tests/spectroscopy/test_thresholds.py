@@ -105,7 +105,7 @@ def test_the_complete_list_has_the_channels_that_the_symmetries_themselves_leave
         )
         channels = distinct(Clusters(h), Clusters(h).channels(ceiling), 1e-4)
         lowest = {(c.multiplets, c.orbitals, c.levels): problem.mass_mev(c.energy) for c in channels[::-1]}
-        top = max(problem.mass_mev(ceiling), 0)
+        top = problem.mass_mev(ceiling)
         found = [mass for mass in listed(*system, charge_parity=sign, up_to=top).values() if mass <= top]
         assert found == pytest.approx(sorted(lowest.values()), abs=2)
 
@@ -123,12 +123,16 @@ def test_the_list_has_no_gap_under_its_last_entry():
 
 def test_each_threshold_has_its_charge_parity_and_says_if_it_is_far_from_nature():
     found = {t.name: t for t in mq.thresholds("cqc~q~", 0, 1)}
-    assert [found[name].charge_parity for name in ("J/psi eta_q", "J/psi omega", "Dbar* D*", "Dbar D*")] == [
+    assert [found[name].charge_parity for name in ("J/psi eta_q", "J/psi omega", "D* Dbar*", "D Dbar*")] == [
         "-",
         "+",
         "-",
         "both",
     ]
-    assert "eta_q at 138 MeV, far from the measured 548" in found["J/psi eta_q"].note
-    assert found["J/psi omega"].note is None
-    assert [t.name for t in mq.thresholds("cqc~q~", 0, 1, charge_parity="+")][:2] == ["J/psi omega", "Dbar D*"]
+    assert "eta_q at 138 MeV, far from the measured 548" in found["J/psi eta_q"].notes[0]
+    assert found["J/psi omega"].notes is None
+    assert [t.name for t in mq.thresholds("cqc~q~", 0, 1, charge_parity="+")][:3] == [
+        "J/psi(1P) eta_q",
+        "J/psi omega",
+        "D Dbar*",
+    ]

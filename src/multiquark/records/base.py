@@ -76,8 +76,10 @@ class Threshold(Record):
     error_mev: float
     charge_parity: str | None = field(default=None, kw_only=True, metadata={"optional": True})
     """Of a system that has one: `+`, `-` or `both`."""
-    note: str | None = field(default=None, kw_only=True, metadata={"optional": True})
-    """Where one of the hadrons is far from its measured mass."""
+    notes: list[str] | None = field(default=None, kw_only=True, metadata={"optional": True})
+    """What to know before comparing it with experiment."""
+    complete_to_mev: float | None = field(default=None, kw_only=True, metadata={"optional": True})
+    """In the list of `thresholds`: the mass up to which that list lacks nothing."""
 
     @property
     def name(self) -> str:

@@ -54,7 +54,7 @@ def threshold(problem: Problem, split: Split) -> base.Threshold:
         split.wave_letter,
         split.error / MEV,
         charge_parity="both" if len(signs) > 1 else signs or None,
-        note=" ".join(_far_hadrons(problem, split)) or None,
+        notes=_far_hadrons(problem, split) or None,
     )
 
 

@@ -95,7 +95,7 @@ def _threshold_energy(problem: Problem) -> Energy:
 
 def _binding(problem: Problem, finding: Finding, mass_mev: float, states: int) -> Binding:
     sector, splits = problem.sector, problem.by_mass(problem.thresholds)
-    listed = splits[:1] + [split for split in splits[1:] if not any(hadron.is_excited for hadron in split.hadrons)]
+    listed = splits[:1] + [split for split in splits[1:] if not split.is_excited]
     thresholds = [parts.threshold(problem, split) for split in listed]
     levels = [_level(problem, solution, place > 0) for place, solution in enumerate(finding.levels)]
     if finding.verdict in ("undecided", "unbound"):

@@ -6,21 +6,25 @@ from multiquark.errors import InputError
 from multiquark.problem import Problem
 from multiquark.records.base import Threshold
 from multiquark.results import parts
-from multiquark.spectroscopy.thresholds import all_thresholds
+from multiquark.spectroscopy.thresholds import ROUNDING, all_thresholds
 from multiquark.units import MEV
 
 
 def find_thresholds(problem: Problem, up_to_mev: float | None) -> list[Threshold]:
-    """Up to a mass; by default, as far as those that a solver needs, if the hadrons under that can be listed."""
+    """Up to a mass; by default, up to the last of those that a solver is given.
+
+    If the list cannot be complete that far, the pairs of ground states still follow.
+    """
     if not problem.thresholds:
         return []
     wanted = problem.thresholds[-1].energy if up_to_mev is None else up_to_mev * MEV - problem.rest_mass - problem.shift
     found, reached = all_thresholds(problem.sector, problem.library, max(wanted, problem.thresholds[0].energy))
     if up_to_mev is not None and reached < wanted:
         raise InputError(
-            f"Above {problem.mass_mev(reached):.0f} MeV come hadrons that are not solved, such as those with L = 3, "
+            f"Above {problem.mass_mev(reached):.0f} MeV come hadrons that are not solved, such as baryons of unnatural parity, "
             "so the list would have gaps: give a lower mass."
         )
-    lowest, *others = (parts.threshold(problem, split) for split in problem.by_mass(found))
-    note = " ".join(filter(None, [lowest.note, *parts.annihilation_notes(problem.sector)]))
-    return [replace(lowest, note=note or None), *others]
+    beyond = [t for t in problem.thresholds if up_to_mev is None and t.energy > reached + ROUNDING and not t.is_excited]
+    splits = problem.by_mass(found + beyond)
+    lowest, *others = (replace(parts.threshold(problem, t), complete_to_mev=problem.mass_mev(reached)) for t in splits)
+    return [replace(lowest, notes=parts.notes(problem, splits[:1]) or None), *others]

@@ -18,6 +18,7 @@ from multiquark.symmetry.selection import can_couple, threshold_wave
 
 MAX_LEVELS = 6
 """Of one hadron with one orbital momentum."""
+ROUNDING = 1e-9
 
 type Hadrons = tuple[Hadron, ...]
 
@@ -38,8 +39,8 @@ def low_thresholds(sector: Sector, library: Library) -> list[Split]:
 def all_thresholds(sector: Sector, library: Library, ceiling: float) -> tuple[list[Split], float]:
     """Every threshold up to an energy, and that energy: the ceiling, or less if hadrons that we cannot solve set in.
 
-    Those have L > 2, unnatural parity or too many nodes. All lie above their own multiplet's lowest D wave, or its
-    last level that is solved.
+    Those lie past a ladder's last rung. A baryon's ends at its lowest D wave, since the levels of unnatural parity,
+    which no solver here can take, begin in the same oscillator shell and above it.
     """
     limits = [ceiling]
 
@@ -49,18 +50,22 @@ def all_thresholds(sector: Sector, library: Library, ceiling: float) -> tuple[li
             return iter(())
         ladders = [list(_ladder(ground, library.energy(ground) + spare, library)) for ground in grounds]
         for ground, ladder in zip(grounds, ladders, strict=True):
-            last = [h for h in ladder if h.sector.orbital == MAX_ORBITAL or h.level == MAX_LEVELS - 1]
+            last = [h for h in ladder if h.sector.orbital == _highest_orbital(h.sector) or h.level == MAX_LEVELS - 1]
             limits.extend(ceiling - spare - library.energy(ground) + library.energy(hadron) for hadron in last)
         return product(*ladders)
 
     found = _thresholds(sector, library, under_ceiling)
-    return [threshold for threshold in found if threshold.energy <= min(limits) + 1e-9], min(limits)
+    return [threshold for threshold in found if threshold.energy <= min(limits) + ROUNDING], min(limits)
+
+
+def _highest_orbital(sector: Sector) -> int:
+    return 4 if len(sector.quarks) == 2 else MAX_ORBITAL
 
 
 def _ladder(ground: Hadron, ceiling: float, library: Library) -> Iterator[Hadron]:
     """The levels of a hadron's isospin and spin that may lie under an energy; of a tetraquark, its bound ones."""
     sector = ground.sector
-    for orbital in range(MAX_ORBITAL + 1) if sector.is_hadron else [sector.orbital]:
+    for orbital in range(_highest_orbital(sector) + 1) if sector.is_hadron else [sector.orbital]:
         for level in range(MAX_LEVELS):
             hadron = Hadron(replace(sector, orbital=orbital), level)
             if not sector.is_hadron and binding(hadron, library) is None:

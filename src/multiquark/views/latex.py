@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 GREEK = ("pi", "rho", "eta", "omega", "phi", "psi", "gamma", "Upsilon", "Delta", "Lambda", "Sigma", "Xi", "Omega")
-_HADRON = re.compile(r"(J/psi|[A-Za-z]+?)(bar)?(?:_([a-z]+))?(\*?)('*)(\(\d[SPD]\))?")
+_HADRON = re.compile(r"(J/psi|[A-Za-z]+?)(bar)?(?:_([a-z]+))?(\*?)('*)(\(\d[SPDFG]\))?")
 _SPECIAL = {
     **{character: "\\" + character for character in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},

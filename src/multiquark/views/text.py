@@ -1,7 +1,6 @@
 """Results as text for people."""
 
 import io
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import isfinite
@@ -176,8 +175,8 @@ def _thresholds(thresholds: Sequence[Threshold]) -> Lines:
         return
     rows = [(t.name, t.wave, t.charge_parity or "", f"{t.mass_mev:.2f}") for t in thresholds]
     yield _table(("hadrons", "wave", "C", "mass, MeV"), rows, left=3)
-    yield from ["", f"The list is complete up to {thresholds[-1].mass_mev:.0f} MeV."]
-    yield from dict.fromkeys(*re.split(r"(?<=\.) (?=[A-Z])", t.note) for t in thresholds if t.note)
+    yield from ["", f"The list is complete up to {thresholds[0].complete_to_mev:.0f} MeV."]
+    yield from dict.fromkeys(*t.notes or () for t in thresholds)
 
 
 def _hadrons(hadrons: Sequence[Any]) -> Lines:

@@ -82,8 +82,6 @@ class ComplexScaling:
 
     def __call__(self, hamiltonian: Hamiltonian, window: tuple[float, float], goal: Goal) -> ScaledSpectra:
         with one_blas_thread():
-            return Calculation(self, hamiltonian, window, goal).survey()
-        with threadpool_limits(1, "blas"):
             return Calculation(self, hamiltonian, window, goal).run()
 
 

@@ -25,9 +25,7 @@ def separated_level(hamiltonian: Hamiltonian, goal: Goal) -> Solution | None:
     # A channel function has L = 0, and at most one of its two clusters is a baryon.
     if h.orbital or len(split.clusters) != 2 or len(h.masses) > 5 or expansion_error(h):
         return None
-    channel = Channel(split, tuple(map(split.excited.count, split.clusters)), (0, 0), split.wave, split.energy)
     with one_blas_thread():
-    with threadpool_limits(1, "blas"):
         for sizes in SIZES:
             basis, mixture = contracted(list(families(Clusters(h), [split], sizes, np.array([frequency]))))
             energy, norm = mixture[:, 0] @ Integrals(h).within(basis) @ mixture[:, 0]
