@@ -9,6 +9,9 @@ from exact import radial_levels
 from published import table
 
 import multiquark as mq
+from multiquark.requests.commands import Settings
+from multiquark.runs.job import Job
+from multiquark.symmetry.parsing import parse_sector
 
 
 def with_term(al1, form, **fields):
@@ -29,9 +32,8 @@ def test_a_dibaryon_is_unbound():
 
 
 def test_a_weak_force_of_long_range_binds_in_a_scan_as_in_a_solve(al1):
-    state = mq.solve(
-        "ccq~q~", 1, 2, method="auto", model=with_term(al1, "gaussian", range=15, strength=-0.003), precision=0.2
-    )
+    model, settings = with_term(al1, "gaussian", range=15, strength=-0.003), Settings(method="gaussian", precision=0.2)
+    state, _ = Job(parse_sector("ccq~q~", 1, 2), model, settings, release=False).run()
     assert state.verdict == "bound"
     assert state.binding_mev == pytest.approx(0.5, abs=0.2)
     assert state.trapped_levels[0].width_fm > 5
@@ -48,7 +50,7 @@ def test_a_weak_force_of_long_range_binds_in_a_scan_as_in_a_solve(al1):
 def test_the_default_method_finds_a_deep_well(al1, term):
     model = with_term(al1, **term)
     h = mq.solve("qq~", 1, 1, model=model, method="gaussian").hamiltonian
-    box = 60 if term["form"] == "table" else 2
+    box = 60 if term["form"] == "table" else 10
     (exact,) = radial_levels(lambda r: sum(t.matrix[0, 0] * t.radial(r) for t in h.terms), 0.315 / 2, 0, 1, box)
     state = mq.solve("qq~", 1, 1, model=model)
     assert state.mass_mev == pytest.approx(630 + 1000 * exact, abs=0.2 + 3 * state.error_mev)
@@ -57,7 +59,7 @@ def test_the_default_method_finds_a_deep_well(al1, term):
 def test_excited_levels_that_were_cut_short_get_no_mass():
     state = mq.solve("cc~", 0, 1, states=2, max_time=0.01)
     assert (state.converged, state.levels[1].kind, state.levels[1].mass_mev) == (False, "undecided", None)
-    assert "inf" not in str(mq.solve("cc~", 0, 1, method="gaussian", max_time=1e-3))
+    assert "inf" not in str(mq.solve("ccs", 0, 1.5, method="gaussian", max_time=1e-3))
 
 
 def test_the_x3872_question_says_which_charge_parity_it_answers():

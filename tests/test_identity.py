@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -81,12 +82,13 @@ def test_a_python_model_may_be_spelled_as_a_file_may(al1):
 
 
 def test_a_finished_result_stays_until_another_is_finished(tmp_path):
-    finished = meson(tmp_path)
+    baryon = partial(mq.solve, "ccs", spin=1.5, method="gaussian", out=tmp_path)
+    finished = baryon()
     Store(tmp_path).ask({f"{finished.problem.sector} in AL1": "never_written"})
     assert [state.seconds for state in mq.load(tmp_path)] == [finished.seconds]
-    assert not meson(tmp_path, precision=0.001, max_time=1e-3).converged
+    assert not baryon(precision=0.01, max_time=1e-3).converged
     assert [state.seconds for state in mq.load(tmp_path)] == [finished.seconds]
-    finer = meson(tmp_path, precision=0.001)
+    finer = baryon(precision=0.01)
     assert [state.seconds for state in mq.load(tmp_path)] == [finer.seconds]
 
 

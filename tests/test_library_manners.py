@@ -18,7 +18,7 @@ import multiquark as mq
 from multiquark.runs import worker
 
 PROGRAM = Path(sys.executable).with_name("multiquark")
-LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "n_workers": 1, "threads_per_worker": 1}
+LOCAL = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None, "n_workers": 1, "threads_per_worker": 1}
 
 
 def shell(line, **environment):
@@ -80,7 +80,7 @@ def test_a_real_worker_with_other_code_or_none_stops_the_scan(tmp_path, source):
         (model := tmp_path / "multiquark" / "units.py").write_text(model.read_text().replace("1e-3", "1.1e-3"))
     else:
         (tmp_path / "multiquark.py").write_text("raise ModuleNotFoundError(\"No module named 'multiquark'\")")
-    with Client(processes=False, protocol="tcp", **LOCAL | {"n_workers": 0}) as client:
+    with Client(processes=False, **LOCAL | {"n_workers": 0}) as client:
         line = [sys.executable, "-m", "dask", "worker", client.scheduler.address, "--no-nanny", "--no-dashboard"]
         local = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
         with subprocess.Popen(line + local, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:

@@ -2,6 +2,7 @@ import errno
 import json
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -40,13 +41,14 @@ def test_other_settings_or_another_model_never_reuse_a_result_or_lose_one(tmp_pa
 
 @pytest.mark.parametrize("method", ["gaussian", "vmc"])
 def test_a_run_cut_short_goes_on_from_where_it_was(tmp_path, method):
-    short = meson(tmp_path, method=method, max_time=1e-3, precision=0.5)
+    baryon = partial(mq.solve, "cqq", 0, "1/2", method=method, precision=0.5, out=tmp_path)
+    short = baryon(max_time=1e-3)
     assert not short.converged
     assert mq.load(tmp_path)[0].to_dict() == short.to_dict()
-    whole = meson(tmp_path, method=method, precision=0.5)
+    whole = baryon()
     assert whole.converged
     assert whole.history[: len(short.history)] == short.history
-    assert whole.mass_mev == pytest.approx(3101.26, abs=0.5)
+    assert whole.mass_mev == pytest.approx(2290.1, abs=0.5)
 
 
 def test_a_result_that_cannot_be_saved_is_still_given(tmp_path, monkeypatch):
@@ -95,7 +97,9 @@ def test_a_run_of_format_version_1_opens_whole():
         *(("vmc", recipe) for recipe in ("fast", "paper")),
     }
     for state in run.states:
-        assert records[f"{state.problem.sector} in {state.model}"].items() <= state.to_dict().items()
+        stored, loaded = records[f"{state.problem.sector} in {state.model}"], state.to_dict()
+        assert (stored.pop("confirmation") or {}).items() <= (loaded["confirmation"] or {}).items()
+        assert stored.items() <= loaded.items()
     for state, (positions, real, imaginary) in zip(states, expected, strict=True):
         amplitudes = np.array(real) + 1j * np.array(imaginary)
         np.testing.assert_allclose(state.wave_function(positions), amplitudes, atol=1e-4 * abs(amplitudes).max())

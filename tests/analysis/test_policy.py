@@ -79,14 +79,9 @@ def test_a_rival_threshold_with_a_lower_state_wins(steps):
     assert sum(h.splits == WITH_RIVAL.splits[::-1] and not h.trap for h in asked) == 2  # It is measured afresh.
 
 
-def test_a_rival_that_binds_in_the_trap_prevents_unbound():
-    finding, _ = decide(
-        policy.trap_first,
-        lambda h: level(-4) if h.splits[0] is RIVAL else on_threshold(h),
-        lambda h: -4 * MEV / h.trap if h.splits[0] is RIVAL else 1.5,
-        WITH_RIVAL,
-    )
-    assert (finding.verdict, finding.levels[0].energy.value) == ("bound", -4 * MEV)
+def test_a_rival_that_binds_in_the_trap_prevents_unbound_even_if_it_is_lost_again():
+    finding, _ = decide(policy.trap_first, on_threshold, lambda h: -0.4 if h.splits[0] is RIVAL else 1.5, WITH_RIVAL)
+    assert (finding.verdict, finding.trapped[0].epsilon) == ("undecided", pytest.approx(-0.4))
 
 
 @pytest.mark.parametrize("first", [on_threshold, lambda h: level(-1), lambda h: level(50, status=Status.DIVERGED)])

@@ -70,6 +70,8 @@ def why_unbound(levels: Sequence[TrappedLevel]) -> str | None:
     free, lowest = free_epsilon(threshold), lowest_epsilon(level)
     if len(threshold.clusters) > 2 or level.epsilon > free + MAX_REPULSION:
         return None
+    if any(narrower.epsilon + 3 * narrower.noise < 0 for narrower in levels):  # That level lay under the threshold.
+        return None
     opening = f"Trapped above {threshold.name} ({threshold.wave_letter} wave), the level has {describe_level(level)}"
     if clears_binding(level):
         return f"{opening}; free hadrons have {free}, and a bound state would tend to 0.5 or less."

@@ -21,8 +21,8 @@ def find_thresholds(problem: Problem, up_to_mev: float | None) -> list[Threshold
     found, reached = all_thresholds(problem.sector, problem.library, max(wanted, problem.thresholds[0].energy))
     if up_to_mev is not None and reached < wanted:
         raise InputError(
-            f"Above {problem.mass_mev(reached):.0f} MeV come hadrons that are not solved, such as baryons of unnatural parity, "
-            "so the list would have gaps: give a lower mass."
+            f"Above {problem.mass_mev(reached):.0f} MeV come hadrons that are not solved, such as baryons of unnatural "
+            "parity, so the list would have gaps: give a lower mass."
         )
     beyond = [t for t in problem.thresholds if up_to_mev is None and t.energy > reached + ROUNDING and not t.is_excited]
     splits = problem.by_mass(found + beyond)

@@ -9,7 +9,7 @@ from multiquark.hamiltonian import quark_hamiltonian
 from multiquark.models import Model
 from multiquark.solution import Amplitudes, Arrays, WaveFunction
 from multiquark.symmetry.sector import Sector
-lazy from multiquark.solvers.gaussian import GaussianState
+lazy from multiquark.solvers.gaussian.state import restore
 lazy from multiquark.solvers.neural import NeuralState
 lazy from multiquark.solvers.neural.ansatz import Ansatz
 lazy from multiquark.solvers.papers.residual import ResidualAnsatz
@@ -33,8 +33,8 @@ class StoredWaveFunction:
     @cached_property
     def restored(self) -> WaveFunction:
         """As its solver's own type, from which that solver can go on."""
-        if str(self.stored["kind"]) == "gaussian":
-            return GaussianState.restore(quark_hamiltonian(self.sector, self.model).trapped(self.trap), self.stored)
+        if str(self.stored["kind"]) in ("gaussian", "radial"):
+            return restore(quark_hamiltonian(self.sector, self.model).trapped(self.trap), self.stored)
         networks = {network.kind: network for network in (Ansatz, ResidualAnsatz, SigmoidAnsatz)}
         return NeuralState.restore(networks[str(self.stored["kind"])], self.stored, self.device)
 

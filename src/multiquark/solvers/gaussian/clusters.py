@@ -20,6 +20,7 @@ from multiquark.solvers.gaussian.scales import with_best_vectors
 from multiquark.solvers.gaussian.spectrum import Matrices, diagonalise
 from multiquark.solvers.packet import packets
 from multiquark.symmetry.quarks import Cluster
+from multiquark.symmetry.selection import relative_waves
 
 ORBITALS, MAX_QUANTA, MAX_LEVELS = range(3), 4, 6
 """The orbital momenta in a cluster, the most that a channel's three add up to, and the most levels of each."""
@@ -146,7 +147,7 @@ class Clusters:
                 for k, other in enumerate(grounds[::-1])
             ]
             for (a, m, first), (b, n, second) in product(*ladders):
-                waves = range(abs(a - b), a + b + 1, 2)  # Those that couple with a and b to L = 0 and even parity.
+                waves = relative_waves(a, b, orbital=0)
                 excited = (split.clusters[0],) * a + (split.clusters[1],) * b
                 channel = replace(split, energy=float(first + second), excited=excited, levels=(m, n))
                 found += [replace(channel, wave=wave) for wave in waves]
