@@ -85,12 +85,16 @@ def test_a_bound_state_has_one_charge_parity_and_its_wave_function_is_stored_wit
     np.testing.assert_array_equal(loaded.wave_function(positions), state.wave_function(positions))
 
 
-def test_a_state_with_a_lower_bound_partner_is_not_stable():
-    ground, state = (mq.solve("bcq~q~", 0, spin, method="gaussian", precision=0.3) for spin in (0, 1))
-    assert [decay.kind for decay in ground.decays] == ["weak"]
-    shallow = mq.solve("bbq~q~", 0, 0, orbital=1, method="gaussian", precision=1)
-    assert "weak" not in [decay.kind for decay in state.decays]
-    assert ["T[bbq~q~ (I = 0, S = 1)]", "gamma"] in [decay.products for decay in shallow.decays]
+@pytest.mark.slow
+def test_of_two_deeply_bound_partners_only_the_lower_is_stable(al1):
+    """With two unlike quarks of nearly the b's mass, both spins lie far under every pair of mesons."""
+    model = replace(al1, masses=al1.masses | {"c": 5.0})
+    states = [mq.solve("bcq~q~", 0, spin, model=model, method="gaussian", precision=0.5) for spin in (0, 1)]
+    lower, upper = sorted(states, key=lambda state: state.mass_mev)
+    assert list(map(str, lower.decays)) == ["weak only"]
+    (photon,) = upper.decays
+    assert photon.products == [f"T[{lower.problem.sector}]", "gamma"]
+    assert photon.release_mev == pytest.approx(upper.mass_mev - lower.mass_mev, abs=0.5)
 
 
 def test_each_list_of_decays_is_open_at_its_own_mass():

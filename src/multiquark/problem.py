@@ -22,7 +22,7 @@ lazy from multiquark.solvers.neural import NeuralSolver, Recipe
 
 HADRON_PRECISION, NETWORK_PRECISION = 0.005 * MEV, 0.05 * MEV
 """Of a meson or baryon: a twentieth of a binding's usual precision, or half of it where only the network can solve."""
-MULTIQUARK_PRECISION, ROUGH_PRECISION = 0.1 * MEV, 2 * MEV
+MULTIQUARK_PRECISION, ROUGH_PRECISION = 0.1 * MEV, 1 * MEV
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,7 +83,7 @@ def test_an_added_flavour_with_the_bottom_mass_is_a_second_bottom(tmp_path):
     twin, bottom = mq.thresholds("tt qbar qbar", 0, 1, model=path), mq.thresholds("bbq~q~", 0, 1)
     assert [t.mass_mev for t in twin] == pytest.approx([t.mass_mev for t in bottom])
     assert twin[0].hadrons == ["M(tq~)", "M(tq~)*"]
-    assert ["eta_c", "Lambda_t"] in [t.hadrons for t in mq.thresholds("qqtcc~", 0, "1/2", model=path)]
+    assert ["eta_c", "Lambda_t"] in [t.hadrons for t in mq.thresholds("qqtcc~", 0, "1/2", model=path, up_to=8700)]
 
 
 def test_a_jax_function_is_a_term_like_any_other(al1):
@@ -149,7 +149,7 @@ def test_the_three_body_constant_shifts_a_multiquark_with_its_threshold():
 
 def test_there_is_no_verdict_where_the_three_body_constant_reorders_the_thresholds(al1):
     system, model = ("bsqqb~", 0, "5/2"), replace(al1, three_body=-0.004)
-    assert [mq.thresholds(*system, model=m)[0].hadrons for m in (al1, model)] == [
+    assert [mq.thresholds(*system, model=m, up_to=0)[0].hadrons for m in (al1, model)] == [
         ["Upsilon", "Lambda*"],
         ["B*", "Xi_b*"],
     ]

@@ -12,7 +12,6 @@ import multiquark as mq
 from multiquark.analysis.policy import brief_free_first
 from multiquark.problem import Problem
 from multiquark.solution import Goal
-from multiquark.solvers.gaussian.clusters import Sizes
 from multiquark.solvers.neural import NeuralSolver
 from multiquark.symmetry.parsing import parse_sector
 from multiquark.units import MEV
@@ -168,7 +167,7 @@ def test_an_unbound_systems_level_is_its_two_hadrons_far_apart(tmp_path, system,
 
 
 def test_a_level_that_is_no_product_of_two_hadrons_is_still_brought_to_its_threshold(monkeypatch):
-    monkeypatch.setattr("multiquark.solvers.gaussian.separated.SIZES", [Sizes(2, 2)])
+    monkeypatch.setattr("multiquark.solvers.gaussian.separated.SIZES", [])
     state = mq.solve("ccc~c~", 0, 2, method="gaussian", precision=0.5)
     assert (state.verdict, state.converged, len(state.history) > 1) == ("unbound", True, True)
     assert -0.5 < state.binding_mev <= 0

@@ -104,7 +104,7 @@ def test_each_charge_parity_keeps_the_meson_pairs_that_have_it(al1, system, even
     for sign, expected in ((1, even), (-1, odd)):
         h = problem.hamiltonian.with_symmetry(order, sign * matrix)
         grounds = [c for c in Clusters(h).channels(h.splits[-1].energy + 0.02) if not c.quanta + sum(c.levels)]
-        names = [problem.thresholds[h.splits.index(c.split)].name for c in distinct(Clusters(h), grounds, 1e-4)]
+        names = [c.name for c in distinct(Clusters(h), grounds, 1e-4)]
         assert sorted(sorted(n.replace("bar", "").split()) for n in names) == sorted(
             sorted(n.replace("bar", "").split()) for n in expected
         )
@@ -132,9 +132,12 @@ def test_the_spin_three_halves_pentaquark_has_a_narrow_pole_under_its_threshold(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("spin", [0, 2])
-def test_the_fully_charmed_tetraquark_has_a_stable_pole_where_it_is_published(spin):
+@pytest.mark.parametrize(("spin", "mass", "width"), [(0, 6978, 72), (2, 7013, 78)])
+def test_the_fully_charmed_tetraquark_has_a_stable_pole_where_it_is_published(spin, mass, width):
     """From 6.92 to 7.30 GeV: Wu, Chen, Meng and Zhu, arXiv:2401.14899."""
     poles = mq.resonances("ccc~c~", 0, spin, window=(6900, 7300), charge_parity="+").poles
     print(*(pole.cells() for pole in poles), sep="\n")
-    assert [pole for pole in poles if pole.kind == "resonance" and pole.error_mev < pole.width_mev / 4]
+    pole = min(poles, key=lambda pole: abs(pole.mass_mev - mass))
+    assert (pole.kind, pole.error_mev < pole.width_mev / 4) == ("resonance", True)
+    assert pole.mass_mev == pytest.approx(mass, abs=15)
+    assert pole.width_mev == pytest.approx(width, abs=20)

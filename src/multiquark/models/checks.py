@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
 from multiquark.errors import InputError, one_of
+from multiquark.models.radial import NEGLIGIBLE
 from multiquark.models.terms import REQUIRED, Form, Operator, PairTerm, pair_key
 from multiquark.symmetry.parsing import read_quarks
 from multiquark.symmetry.quarks import FLAVOURS, LIGHT_NAMES
@@ -165,7 +166,7 @@ def _check_long_distance(term: PairTerm) -> None:
                 f"terms.{term.name}.{uneven[0]} makes confinement differ between pairs, which leaves the energy of "
                 "two hadrons with no lower bound: remove it."
             )
-    level = term.values[-1] if term.form == "table" else term.form == "power" and term.exponent == 0
+    level = abs(term.values[-1]) > NEGLIGIBLE if term.form == "table" else term.form == "power" and term.exponent == 0
     if level and "colour" not in term.operator:
         remedy = "end its values with 0" if term.form == "table" else "choose a form that falls off"
         raise InputError(

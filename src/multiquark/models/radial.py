@@ -10,6 +10,9 @@ A number in a field may be an array when a form is evaluated, to stand for many 
 from math import inf, pi
 from typing import Any, NamedTuple
 
+NEGLIGIBLE = 1e-12
+"""A table that ends with less than this ends with zero, but for rounding."""
+
 type Distances = Any
 """A NumPy or JAX array."""
 
@@ -97,7 +100,7 @@ class Table(NamedTuple):
 
     @property
     def tail(self) -> Power | None:
-        return Power(self.strength * float(self.values[-1]), 0) if self.values[-1] else None
+        return Power(self.strength * float(self.values[-1]), 0) if abs(self.values[-1]) > NEGLIGIBLE else None
 
 
 type Plain = Power | Gaussian | Exponential | Table

@@ -11,13 +11,14 @@ from multiquark.units import MEV
 
 
 def find_thresholds(problem: Problem, up_to_mev: float | None) -> list[Threshold]:
-    """Up to a mass; by default, up to the last of those that a solver is given.
+    """Up to a mass; by default, up to the last of a solver's thresholds that has no P-wave baryon.
 
     If the list cannot be complete that far, the pairs of ground states still follow.
     """
     if not problem.thresholds:
         return []
-    wanted = problem.thresholds[-1].energy if up_to_mev is None else up_to_mev * MEV - problem.rest_mass - problem.shift
+    usual = [t for t in problem.thresholds if all(len(cluster) == 2 for cluster in t.excited)] or problem.thresholds
+    wanted = usual[-1].energy if up_to_mev is None else up_to_mev * MEV - problem.rest_mass - problem.shift
     found, reached = all_thresholds(problem.sector, problem.library, max(wanted, problem.thresholds[0].energy))
     if up_to_mev is not None and reached < wanted:
         raise InputError(

@@ -22,7 +22,7 @@ class Levels(NamedTuple):
     sector: Sector
     number: int
     rough: bool
-    """Whether they only have to show that a level lies far above some mass."""
+    """Whether a coarse precision will do."""
 
     @classmethod
     def holding(cls, hadron: Hadron, rough: bool = False) -> Levels:
@@ -39,8 +39,11 @@ class Library:
     solve: Callable[[Levels], list[Solution]]
     known: dict[Levels, list[Solution]] = field(default_factory=dict)
     device: str | None = None
+    rough_baryons: bool = False
+    """Whether excited baryons are only solved roughly, which a list can afford and a verdict cannot."""
 
     def solution(self, hadron: Hadron, rough: bool = False) -> Solution:
+        rough = rough or (self.rough_baryons and len(hadron.sector.quarks) == 3 and hadron.is_excited)
         return self.solutions(Levels.holding(hadron, rough))[hadron.level]
 
     def energy(self, hadron: Hadron) -> float:

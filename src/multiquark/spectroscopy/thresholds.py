@@ -42,7 +42,7 @@ def all_thresholds(sector: Sector, library: Library, ceiling: float) -> tuple[li
     Those lie past a ladder's last rung. A baryon's ends at its lowest D wave, since the levels of unnatural parity,
     which no solver here can take, begin in the same oscillator shell and above it.
     """
-    limits = [ceiling]
+    limits, library = [ceiling], replace(library, rough_baryons=True)
 
     def under_ceiling(grounds: Hadrons) -> Iterator[Hadrons]:
         spare = ceiling - sum(map(library.energy, grounds))

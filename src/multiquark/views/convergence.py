@@ -9,6 +9,7 @@ from multiquark.records.state import StateRecord
 
 WINDOW = 41
 MAX_POINTS = 600
+SOLVERS = {"growing": "Gaussians", "integrating": "grid", "collocating": "collocation"}
 
 type Series = Float[np.ndarray, " points"]
 
@@ -49,9 +50,7 @@ def convergence(state: StateRecord) -> Convergence | None:
     low, high = min(late.min() - noise, *marked), max(late.max() + noise, *marked)
     margin = 0.12 * (high - low) + 0.01
     shown = slice(None, None, -(-len(y) // MAX_POINTS))
-    solver = {"growing": "Gaussians", "integrating": "grid", "collocating": "collocation"}.get(
-        history[-1].stage, "network"
-    )
+    solver = SOLVERS.get(history[-1].stage, "network")
     return Convergence(
         solver + (f", in a {trap:.2g} MeV trap" if trap else ""),
         "basis functions" if growing else "step",
