@@ -5,14 +5,14 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from atoms import ATOMS
-from exact import oscillator
+from exact import oscillator, radial_levels
 from jax.flatten_util import ravel_pytree
 from multiquark.physics.inquiry import Inquiry
 from numpy.testing import assert_allclose
 
 from multiquark.problem import Problem
 from multiquark.solution import Goal, Status
-from multiquark.solvers.neural import NeuralSolver, Recipe, optimiser
+from multiquark.solvers.neural import NeuralSolver, NeuralState, Recipe, optimiser
 from multiquark.solvers.neural.measurement import diagonalise, measure
 from multiquark.solvers.neural.network import Layers, amplitudes, parameter_slopes
 from multiquark.solvers.neural.start import HeadLayout
@@ -112,6 +112,50 @@ def test_excited_levels_match_the_gaussian_solver(al1):
     xi_c = problem(al1, "csq", "1/2", "1/2")
     for k, level in enumerate(solver(xi_c.hamiltonian, Goal(0.1 * MEV, levels=2))):
         assert -3 * level.energy.error - 0.01 * MEV < level.energy.value - xi_c.stored_level(k).energy.value < 0.3 * MEV
+
+
+def exact_meson_levels(h, count):
+    def potential(r):
+        return sum(term.matrix.item() * term.radial(r) for term in h.terms)
+
+    return radial_levels(potential, h.reduced_mass((0,), (1,)), h.orbital, count, 60.0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("system", [("cc~", 0, 1), ("bb~", 0, 0), ("cq~", "1/2", 0, 1)], ids=str)
+def test_six_levels_of_a_meson_are_exact(al1, system):
+    h = problem(al1, *system).hamiltonian
+    for level, exact in zip(solver(h, Goal(0.1 * MEV, levels=6)), exact_meson_levels(h, 6), strict=True):
+        assert level.status is Status.CONVERGED
+        assert -3 * level.energy.error < level.energy.value - exact < 0.1 * MEV + 3 * level.energy.error
+
+
+def test_levels_that_are_cut_short_claim_neither_convergence_nor_a_small_gain(al1):
+    h, rows = problem(al1, "cc~", 0, 1).hamiltonian, []
+
+    def second_level_has_begun():
+        return sum(row.stage == "training" and row.step == 25 for row in rows) == 2
+
+    levels = solver(h, Goal(0.1 * MEV, levels=2, report=rows.append, interrupted=second_level_has_begun))
+    assert [(level.status, level.remaining) for level in levels] == [(Status.OUT_OF_TIME, np.inf)] * 2
+
+
+def test_the_errors_of_square_distances_match_their_scatter(al1):
+    (level,) = solver(problem(al1, "cc~", 0, 1).hamiltonian, goal := Goal(1 * MEV))
+    state = level.wave_function
+    runs = [measure(state.trainers[0].walk, state.networks, np.ones((1, 1)), goal)[0][0] for _ in range(30)]
+    scatter = np.std([run.square_distances[0] for run in runs], ddof=1)
+    assert 0.68 < scatter / np.mean([run.square_distance_errors[0] for run in runs]) < 1.34
+    assert level.square_distance_errors == pytest.approx(runs[0].square_distance_errors, rel=0.3)
+
+
+def test_a_state_is_evaluated_on_the_device_of_its_solve(al1, monkeypatch):
+    (level,) = NeuralSolver(Recipe(device="cpu"))(problem(al1, "cc~", 0, 1).hamiltonian, Goal(1 * MEV))
+    asked, find = [], jax.local_devices
+    monkeypatch.setattr(jax, "local_devices", lambda backend=None: asked.append(backend) or find(backend=backend))
+    state, x = level.wave_function, np.ones((1, 1, 3))
+    assert NeuralState.restore(type(state.ansatz), state.arrays(), "cpu")(x) == state(x)
+    assert set(asked) == {"cpu"}
 
 
 def test_coincident_and_far_quarks_give_finite_local_energies(al1):

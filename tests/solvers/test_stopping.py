@@ -1,44 +1,31 @@
-"""The stopping rule's claim, against the same run continued for ten times as long."""
+"""The stopping rule's claim, against the Gaussian solver and a plain, far more precise measurement."""
 
-from dataclasses import replace
-from math import hypot
-from statistics import fmean
-
+import numpy as np
 import pytest
 
-import multiquark as mq
-from multiquark.solution import Estimate, Goal
-from multiquark.solvers.neural.stopping import compare
+from multiquark.problem import Problem
+from multiquark.solution import Goal, Status
+from multiquark.solvers.gaussian import GaussianSolver
+from multiquark.solvers.neural import NeuralSolver
+from multiquark.solvers.neural.measurement import measure
+from multiquark.symmetry.parsing import parse_sector
 from multiquark.units import MEV
 
-RUNS = [
-    ("bbqqb~", 0, "5/2", 0),
-    ("bbqqb~", 0, "5/2", 1),
-    ("csqqc~", 0, "5/2", 0),
-    ("cqqqc~", "1/2", "5/2", 0),
-    ("ccq~q~", 0, 1, 0),
-    ("cqqqs~", "1/2", "3/2", 0),
-    ("cqqqs~", "1/2", "3/2", 1),
-    ("bcqqs~", 0, "1/2", 0),
-    ("bcqqs~", 0, "3/2", 1),
-]
+SLOW = [("bbqqb~", 0, "5/2", 0), ("bbqqb~", 0, "5/2", 1), ("csqqc~", 0, "5/2", 0), ("ccq~q~", 0, 1, 0)]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("name", "isospin", "spin", "seed"), RUNS)
-def test_a_run_ten_times_longer_gains_less_than_was_claimed(name, isospin, spin, seed):
-    state = mq.solve(name, isospin, spin, seed=seed)
-    (trainer,) = state.track.wave_function.trainers
-    stopped, steps = trainer.state.mean, trainer.step
-    trainer.recipe = replace(trainer.recipe, max_steps=10 * steps)
-    trainer.run(Goal(precision=0.0))
-    gains = []  # One close encounter can outweigh 400 sweeps, so they go on, all counted, until the error is small.
-    for _ in range(20):
-        gains.append(compare(trainer.walk, trainer.state.mean, stopped, [], sweeps=400)[0])
-        gain = Estimate(fmean(g.value for g in gains), hypot(*(g.error for g in gains)) / len(gains))
-        if gain.error < 0.01 * MEV:
-            break
-    print(f"{name} {isospin} {spin} seed {seed}: {steps} steps, claimed {state.remaining_gain_mev:.3f}, ", end="")
-    print(f"gained {gain.value / MEV:.3f} ± {gain.error / MEV:.3f} MeV")
-    assert trainer.step == 10 * steps
-    assert gain.value / MEV < state.remaining_gain_mev
+@pytest.mark.parametrize(
+    ("name", "isospin", "spin", "seed"),
+    [("csq", "1/2", "1/2", 0), *(pytest.param(*run, marks=pytest.mark.slow) for run in SLOW)],
+)
+def test_a_converged_network_is_within_the_precision_of_the_exact_energy(al1, name, isospin, spin, seed):
+    h, precision = Problem(parse_sector(name, isospin, spin), al1).hamiltonian, 0.1 * MEV
+    threshold = h.splits[0].energy if h.splits else np.inf
+    (exact,) = GaussianSolver()(h, Goal(precision / 10, threshold=threshold))
+    (level,) = NeuralSolver()(h, Goal(precision, seed, threshold=threshold))
+    state = level.wave_function
+    (found,), mixing = measure(state.trainers[0].walk, state.networks, np.ones((1, 1)), Goal(precision / 5))
+    assert (level.status, mixing) == (Status.CONVERGED, True)
+    assert level.remaining < precision
+    excess, noise = found.energy.value - exact.energy.value, 3 * found.energy.error
+    assert -noise - exact.remaining < excess < level.remaining + noise

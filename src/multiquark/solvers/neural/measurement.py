@@ -18,19 +18,20 @@ FEWEST_SWEEPS = 16
 ERROR_SHARE = 0.7
 """The statistical error is brought to this share of the precision."""
 MAX_R_HAT = 1.25
+"""R̂² − 1 is about τ/n for half-chains of n sweeps, so this asks that each span about two autocorrelation times."""
 RADIUS_ERROR, RADIUS_SWEEPS = 0.012, 6
 """A molecule's size is slow to sample, so its radii get more sweeps: to this relative error, or up to this multiple."""
 
 
-def balance(walk: Walk, states: Sequence[Parameters]) -> list[Parameters]:
-    """The states, rescaled to about one norm, so that their joint density samples each alike."""
+def balance(walk: Walk, states: Sequence[Parameters], rounds: int = 8) -> list[Parameters]:
+    """The states, rescaled to about the norm of the first, so that their joint density samples each alike."""
     states = list(states)
-    for _ in range(8 if len(states) > 1 else 0):
+    for _ in range(rounds if len(states) > 1 else 0):
         walk.advance(states, sweeps=3)
         (batch,) = walk.series(states, 1, len(states))
-        shares = (batch.amplitudes**2).sum(axis=1).mean(axis=1)
-        for k, share in enumerate(len(states) * shares + 1e-6):
-            states[k] = walk.ansatz.rescaled(states[k], float(share) ** -0.5)
+        shares = (batch.amplitudes**2).sum(axis=1).mean(axis=1) + 1e-6
+        for k in range(1, len(states)):
+            states[k] = walk.ansatz.rescaled(states[k], float(shares[0] / shares[k]) ** 0.5)
     return states
 
 
@@ -58,6 +59,7 @@ class Measurement:
     energy: Estimate
     parts: dict[str, Estimate]
     square_distances: Float[np.ndarray, " pairs"]
+    square_distance_errors: Float[np.ndarray, " pairs"]
     channel_density: Matrix
     samples: Float[np.ndarray, "sweeps walkers"]
 
@@ -90,11 +92,16 @@ class LevelSums:
         self.squares += self._by_sweep(squares * weights).sum(axis=1)
         self.counts += self._by_sweep(weights).sum(axis=0)
 
+    def _square_distances(self) -> tuple[Float[np.ndarray, " pairs"], Float[np.ndarray, " pairs"]]:
+        """⟨r²⟩ and its error, which is the scatter of the walkers, since they are independent."""
+        by_walker = np.array([unweighted(sums, self.counts) for sums in self.squares])
+        return self.squares.sum(axis=1) / self.counts.sum(), by_walker.std(axis=1) / len(self.counts) ** 0.5
+
     def settle_radii(self, state: Parameters, goal: Goal) -> None:
         """For a single state, whose samples have no weights. These sweeps need no local energy."""
         for _ in range(RADIUS_SWEEPS * self.energies.sweeps // BURN_IN):
-            errors = self.squares.std(axis=1) / self.squares.mean(axis=1) / (2 * len(self.counts) ** 0.5)
-            if errors.max() < RADIUS_ERROR or goal.is_late:
+            means, errors = self._square_distances()
+            if (errors / means).max() / 2 < RADIUS_ERROR or goal.is_late:
                 return
             for x in self.walk.places(state, BURN_IN):
                 self._add_distances(x, np.ones(x.shape[-1]))
@@ -111,7 +118,7 @@ class LevelSums:
         }
         density = self.hamiltonian.symmetrised(self.density / weights.sum())
         samples = self.samples()
-        return Measurement(estimate(samples), parts, self.squares.sum(axis=1) / self.counts.sum(), density, samples)
+        return Measurement(estimate(samples), parts, *self._square_distances(), density, samples)
 
 
 class MixingCheck:

@@ -42,6 +42,8 @@ class Fit(NamedTuple):
     x: Points
     covectors: Float[np.ndarray, "rows channels orbital walkers"]
     targets: Float[np.ndarray, "rows walkers"]
+    moduli: Float[np.ndarray, " walkers"]
+    """|Ψ| over the root of the sampled density, which is what a change of Ψ's norm adds to the first row."""
     settings: Float[np.ndarray, " 5"]
     """Damping, memory, friction, radius, and this step's weight in the running mean."""
 
@@ -49,9 +51,9 @@ class Fit(NamedTuple):
     def of(cls, batch: Batch, across: Field, decrease: np.ndarray, settings: list[float], channels: int) -> Fit:
         """That Ψ/|Ψ| should fall by `decrease`, along itself and along the unit vectors `across`."""
         count, walkers = min(2, len(across)), len(batch.root)  # With one component nothing lies across.
-        covectors = np.array([batch.amplitudes[0], across])[:count] / (batch.root * walkers**0.5)
-        targets = -decrease[:count] / walkers**0.5
-        return cls(batch.x, single(covectors.reshape(count, channels, -1, walkers)), single(targets), single(settings))
+        covectors = np.array([batch.amplitudes[0] / batch.moduli, across])[:count] / (batch.root * walkers**0.5)
+        targets, moduli = -decrease[:count] / walkers**0.5, batch.moduli * np.ones(walkers)
+        return cls(batch.x, *map(single, (covectors.reshape(count, channels, -1, walkers), targets, moduli, settings)))
 
 
 def init(parameters: Parameters) -> Descent:
@@ -74,18 +76,18 @@ def residual_of(batch: Batch) -> tuple[Field, np.ndarray, tuple[float, float]]:
     # β_j is (E_j − E) times the admixture of a lower level, so this part drives the admixture out.
     residual -= 0.5 * np.tensordot(coefficients[1:], batch.amplitudes[1:], 1)
     along = (batch.amplitudes[0] * residual).sum(axis=0)
-    return residual, along, (float(coefficients[0]), float(along.std() / len(along) ** 0.5))
+    return residual, along / batch.moduli, (float(coefficients[0]), float(along.std() / len(along) ** 0.5))
 
 
 def pose(batch: Batch, recipe: Recipe, step: int, channels: int) -> tuple[Fit, tuple[float, float], float]:
     """The fit for this step, the energy with its error, and the size of the clipped residual."""
     (residual, along, energy), hyperradii = residual_of(batch), batch.hyperradii
-    across = residual - along * batch.amplitudes[0]
+    across = residual - along * batch.amplitudes[0] / batch.moduli
     mixing = np.sqrt((across**2).sum(axis=0)) + 1e-30
-    rows = np.array([clipped(along, recipe.clip), np.minimum(mixing, recipe.clip * mixing.mean())])
+    rows = np.array([clipped(along, recipe.clip, batch.moduli), np.minimum(mixing, recipe.clip * mixing.mean())])
     targets = recipe.rate * rows
     targets[1] /= np.maximum(1, hyperradii / recipe.stiff_size)
-    resize = recipe.size_rate * _size_step(hyperradii, rows[0])
+    resize = recipe.size_rate * _size_step(hyperradii, rows[0], batch.moduli)
     # Its estimate is noisy, so it may take only a small part of the longest step.
     targets[0] += resize / max(1, resize.std() / (recipe.radius / 6))
     memory = min(recipe.memory, step / (step + 4))  # Nesterov's ramp: early steps say little about later ones.
@@ -94,22 +96,24 @@ def pose(batch: Batch, recipe: Recipe, step: int, channels: int) -> tuple[Fit, t
     return fit, energy, float(np.sqrt((rows**2).sum() / len(along)))
 
 
-def clipped(values: np.ndarray, deviations: float) -> np.ndarray:
+def clipped(values: np.ndarray, deviations: float, moduli: np.ndarray | float = 1.0) -> np.ndarray:
     """About their median, and then centred."""
     centre = np.median(values)
     reach = deviations * np.abs(values - centre).mean()
     values = np.clip(values, centre - reach, centre + reach)
-    return values - values.mean()
+    return values - moduli * (moduli * values).mean()
 
 
-def _size_step(hyperradii: np.ndarray, energies: np.ndarray) -> Float[np.ndarray, " walkers"]:
+def _size_step(
+    hyperradii: np.ndarray, energies: np.ndarray, moduli: np.ndarray | float
+) -> Float[np.ndarray, " walkers"]:
     """Newton's step among the changes Ψ → (1 + a ρ + b ln ρ) Ψ, with ρ = |x|.
 
     A molecule's size has a gap of a few MeV, so imaginary time alone would need thousands of steps for it. The
     Hessian costs nothing: ⟨fΨ|H − E|fΨ⟩ = ½ ⟨|∇f|²⟩, and |∇ρ| = 1.
     """
     modes, slopes = np.array([hyperradii, np.log(hyperradii)]), np.array([hyperradii**0, 1 / hyperradii])
-    modes -= modes.mean(axis=1, keepdims=True)
+    modes, slopes = moduli * (modes - (moduli**2 * modes).mean(axis=1, keepdims=True)), moduli * slopes
     hessian = slopes @ slopes.T / 2 + SOFTEST_MODE * modes @ modes.T
     return np.linalg.solve(hessian, modes @ energies) @ modes
 
@@ -119,7 +123,8 @@ def step(state: Descent, walk: Walk, constraints: Constraints, fit: Fit) -> Desc
     weight = walk.batches.count**0.5
 
     def of(part: slice) -> Parameters:
-        own = Fit(fit.x[..., part], weight * fit.covectors[..., part], weight * fit.targets[:, part], fit.settings)
+        covectors, targets = weight * fit.covectors[..., part], weight * fit.targets[:, part]
+        own = Fit(fit.x[..., part], covectors, targets, fit.moduli[part], fit.settings)
         return _velocity(state, walk.ansatz, constraints, own)
 
     return _move(state, walk.batches.map(of), constraints, fit.settings[-1])
@@ -129,10 +134,10 @@ def step(state: Descent, walk: Walk, constraints: Constraints, fit: Fit) -> Desc
 def _velocity(state: Descent, ansatz: Network, constraints: Constraints, fit: Fit) -> Parameters:
     damping, memory, friction, radius, _ = fit.settings
     rows = slope_rows(state, ansatz, constraints, fit)
-    along = (jnp.arange(fit.targets.size) < len(rows[0])).astype(fit.x.dtype)
+    along = jnp.pad(fit.moduli, (0, fit.targets.size - len(fit.moduli)))
 
     def centred(values: Array) -> Array:
-        return values - along * (along @ values) / along.sum()
+        return values - along * (along @ values) / (along @ along)
 
     gram = _gram(rows)
     gram += jnp.diag(damping + 1e-5 * jnp.diag(gram))

@@ -20,6 +20,8 @@ from multiquark.solvers.neural.state import NeuralState
 from multiquark.solvers.neural.training import Trainer
 from multiquark.solvers.neural.walk import Walk
 
+SETTLED = (Status.CONVERGED, Status.AT_THRESHOLD)
+
 
 class TrainedLevel(NamedTuple):
     parameters: Parameters
@@ -31,19 +33,18 @@ class TrainedLevel(NamedTuple):
 @dataclass(frozen=True)
 class NeuralSolver:
     recipe: Recipe = field(default_factory=Recipe)
-    guide: Callable[[Hamiltonian, Goal], Sequence[Trial]] | None = None
-    """Gives rough wave functions of the lowest levels, or of none. A new level is fitted to its own, then trained."""
+    guide: Callable[[Hamiltonian, Goal], Trial | None] | None = None
+    """Gives a wave function to which a new ground state is fitted before it is trained."""
     trainer: ClassVar[type[Trainer]] = Trainer
 
     def __call__(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
         with solving(self.recipe.device):
             trainers, levels = self._resumed(hamiltonian, goal, start), []
             layout = trainers[0].walk.layout if trainers else self.layout(hamiltonian, goal.levels)
-            targets = self.guide(hamiltonian, goal) if self.guide and len(trainers) < goal.levels else ()
             for level in range(goal.levels):
                 lower = [trainer.state.mean for trainer in trainers[:level]]
                 if level == len(trainers):
-                    trainers.append(self._fresh(layout, goal, lower, targets))
+                    trainers.append(self._fresh(layout, hamiltonian, goal, lower))
                 trainer = trainers[level]
                 trainer.lower = lower
                 status = trainer.run(goal)
@@ -61,14 +62,17 @@ class NeuralSolver:
         return Walk(layout, self.recipe, rng)
 
     def _walk(self, layout: Layout, goal: Goal, level: int) -> Walk:
-        return self.walk(layout, np.random.default_rng([goal.seed, level]))
+        walk = self.walk(layout, np.random.default_rng([goal.seed, level]))
+        if level:  # Steps that suit a wide level would seldom leave the peak of a narrow one.
+            walk.proposal = walk.proposal.with_nudges()
+        return walk
 
-    def _fresh(self, layout: Layout, goal: Goal, lower: list[Parameters], targets: Sequence[Trial]) -> Trainer:
-        walk = self._walk(layout, goal, level := len(lower))
-        if level >= len(targets):
+    def _fresh(self, layout: Layout, hamiltonian: Hamiltonian, goal: Goal, lower: list[Parameters]) -> Trainer:
+        walk = self._walk(layout, goal, len(lower))
+        if lower or not self.guide or not (target := self.guide(hamiltonian, goal)):
             return self.trainer(walk, self.recipe, lower)
-        start = layout.parameters(self.recipe.width, level, walk.rng)
-        parameters, reached = fidelity.fit(walk, start, targets[level], goal)
+        start = layout.parameters(self.recipe.width, 0, walk.rng)
+        parameters, reached = fidelity.fit(walk, start, target, goal)
         trainer = self.trainer(walk, self.recipe, lower, parameters)
         trainer.fidelity = reached
         return trainer
@@ -107,6 +111,8 @@ def conclude(
         raise SolverError("The network's energy is not finite: try another --seed, or --method gaussian.")
     # The levels are mixed, so one's failure is everyone's. Settling on the threshold is not a failure.
     shared = [level.status for level in levels if level.status is not Status.AT_THRESHOLD]
+    # An unfinished state can come out anywhere among the levels, so none is surer than that one.
+    doubt = max([0.0] + [level.remaining for level in levels if level.status not in SETTLED])
     if not mixing:
         shared.append(Status.STUCK)
     elif max(result.energy.error for result in results) > goal.precision:
@@ -114,7 +120,7 @@ def conclude(
     return [
         Solution(
             result.energy,
-            level.remaining,
+            max(level.remaining, doubt),
             Status.worst([level.status, *shared]),
             result.parts,
             result.square_distances,
@@ -122,6 +128,7 @@ def conclude(
             NeuralState(walk.ansatz, networks, combination, walk.device, list(trainers)),
             level.history,
             samples=result.samples,
+            square_distance_errors=result.square_distance_errors,
         )
         for result, level, combination in zip(results, levels, combinations, strict=True)
     ]

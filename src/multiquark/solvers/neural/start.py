@@ -16,8 +16,13 @@ from multiquark.solvers.neural.network import Constraints, Parameters, signs, si
 from multiquark.solvers.packet import Packet, inner_pairs, packets, pair_variances
 
 STARTING_BINDING = 0.015
+"""About the deepest binding of a molecule in AL1: near enough for the hadrons to feel each other."""
 SECOND_HEAD_EXCESS = 0.1
+"""The k-th further head of the lowest split starts k² times this nearer to a compact state."""
+WIDENING = 0.3
+"""Each node flattens a hadron's first envelope by this share, so that it reaches the outer lobe. Found by trial."""
 LONGEST_RANGE = 2.2
+"""Of a pair's correlations, where its terms have no shorter one: about the range of a light pair's spin force."""
 SLOWEST_DECAY = 0.01
 """The envelope keeps falling at least this fast, so that Ψ stays normalisable."""
 
@@ -154,12 +159,26 @@ class HeadLayout:
         output[:heads, -1] = biases + np.log(0.5) * (np.arange(heads) > 0)
         output[heads:, -1] += self._vectors(level, rng).ravel()
         hidden = np.hstack([rng.normal(size=(width, inputs)) / inputs**0.5, 0.5 * rng.normal(size=(width, 1))])
+        if level and not h.splits:
+            # A baryon's levels spread over its modes, so it has fewer nodes along any one line.
+            nodes = level / len(h.jacobi) ** 2
+            envelope, hidden = envelope / (1 + WIDENING * nodes), self._resolving(hidden[:, :-1], nodes, rng)
         correlation = np.zeros((len(self.operators()), (len(BUMP_WIDTHS) + 1) * len(h.pair_orbits)))
         tables = {"hidden": hidden, "output": output, "envelope": envelope, "correlation": correlation}
         if h.orbital:
             directions = np.array([_unit(head.packet.direction, self.stiffness(head)) for head in self.heads])
             tables["direction"] = directions + 0.2 * rng.normal(size=directions.shape) * np.arange(heads)[:, None]
         return {name: single(table) for name, table in tables.items()}
+
+    def _resolving(self, weights: np.ndarray, nodes: float, rng: np.random.Generator) -> np.ndarray:
+        """A hidden layer that can draw so many nodes: each unit switches at a random point of the level, over about
+        the distance between two nodes. In a linear potential the level's size grows as nodes^(2/3).
+        """
+        x = self.walkers(len(weights), rng) * (1 + nodes) ** (2 / 3)
+        s = np.linalg.norm(np.tensordot(self.forms(), x, 1), axis=1).T + 2  # As in `Features.inputs`.
+        slopes = (1 + nodes) * s.mean(axis=1) / s.mean()  # The inputs are logarithms, which flatten as 1/s.
+        weights = weights * (slopes / np.linalg.norm(weights, axis=1))[:, None]
+        return np.column_stack([weights, -(weights * 1.5 * np.log(s / 6)).sum(axis=1)])
 
     def _vectors(self, level: int, rng: np.random.Generator) -> Float[np.ndarray, "heads channels"]:
         """The heads of other splits start at zero. With a guessed sign they would shrink, and never be sampled again.

@@ -7,7 +7,7 @@ The running mean of the parameters now, b, is compared with that at half the ste
 δ and (H − E)Ψ are both small, so a few thousand samples give these to about 0.01 MeV, where the energies
 themselves would need a million. An error that falls as 1/steps leaves one more such gain to come; the
 distance also shows the optimiser's noise, which can hide the gain. The factors below are calibrated against runs
-ten times longer (tests/solvers/test_stopping.py).
+ten times longer, and checked against the Gaussian solver (tests/solvers/test_stopping.py).
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from multiquark.montecarlo.statistics import estimate
 from multiquark.solution import Estimate, Goal
 from multiquark.solvers.neural.network import Parameters
 from multiquark.solvers.neural.optimiser import regress
-from multiquark.solvers.neural.walk import Walk
+from multiquark.solvers.neural.walk import Batch, Walk
 
 GAIN_FACTOR, DISTANCE_FACTOR = 1.5, 2.0
 SWEEPS = 24
@@ -30,14 +30,15 @@ def compare(
     walk: Walk, now: Parameters, before: Parameters, lower: Sequence[Parameters], sweeps: int = SWEEPS
 ) -> tuple[Estimate, Estimate]:
     """The gain and the distance."""
-    walk.advance([now], sweeps=2)
-    batches = list(walk.series([now, before, *lower], sweeps))
+    walk.advance(sampled := [now, *lower], sweeps=2)
+    batches = list(walk.series([*sampled, before], sweeps, len(sampled)))
     states = np.concatenate([batch.amplitudes for batch in batches], axis=-1)
     actions = np.concatenate([batch.actions for batch in batches], axis=-1)
-    residuals = [regress(actions[k], states[[k, *range(2, len(states))]])[1] for k in (0, 1)]
-    (scale, *_), change = regress(states[1], np.delete(states, 1, axis=0))
+    residuals = [regress(actions[k], states[[k, *range(1, len(states) - 1)]])[1] for k in (0, -1)]
+    (scale, *_), change = regress(states[-1], states[:-1])
+    norm = scale**2 * (states[0] ** 2).sum(axis=0).mean()
     gain, distance = (
-        estimate((change * (residuals[1] + sign * scale * residuals[0])).sum(axis=0).reshape(sweeps, -1) / scale**2)
+        estimate((change * (residuals[1] + sign * scale * residuals[0])).sum(axis=0).reshape(sweeps, -1) / norm)
         for sign in (1, -1)
     )
     return gain, distance
@@ -54,7 +55,7 @@ def excess(walk: Walk, now: Parameters, lower: Sequence[Parameters], goal: Goal)
     """The energy above the goal's threshold. The samples double while it could be lying on it."""
     sweeps, series = SWEEPS, []
     while True:
-        for batch in walk.series([now, *lower], sweeps):
+        for batch in map(Batch.normalised, walk.series([now, *lower], sweeps, 1 + len(lower))):
             coefficients, residual = regress(batch.actions[0], batch.amplitudes)
             series.append(coefficients[0] - goal.threshold + (batch.amplitudes[0] * residual).sum(axis=0))
         energies = np.concatenate(series).reshape(-1, walk.batches.walkers)

@@ -8,6 +8,7 @@ import numpy as np
 
 from multiquark.solution import Goal, Progress, Status
 from multiquark.solvers.neural import optimiser
+from multiquark.solvers.neural.measurement import balance
 from multiquark.solvers.neural.network import Parameters
 from multiquark.solvers.neural.recipe import Recipe
 from multiquark.solvers.neural.stopping import MARGIN, compare, excess, remaining_gain
@@ -80,6 +81,8 @@ class Trainer:
     def _block(self, goal: Goal) -> float:
         """Take BLOCK steps, and return the median size of the residual."""
         residuals = []
+        if self.lower:  # The norm drifts in training.
+            self.lower = balance(self.walk, [self.state.parameters, *self.lower], rounds=2)[1:]
         for _ in range(BLOCK):
             residuals.append(self.take_step())
             if np.isnan(residuals[-1]):

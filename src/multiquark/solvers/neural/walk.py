@@ -49,6 +49,8 @@ class Batch(NamedTuple):
     """That square root, in the first state's own scale."""
     x: Points
     accepted: Bool[np.ndarray, "sweeps moves walkers"] = np.empty(0, dtype=bool)
+    moduli: Float[np.ndarray, " samples"] | float = 1.0
+    """Of the first state's amplitudes, once `normalised`. They are all 1 if that state alone was sampled."""
 
     @property
     def actions(self) -> Float[np.ndarray, "states components samples"]:
@@ -62,6 +64,12 @@ class Batch(NamedTuple):
     def reweighted(self, root: Float[np.ndarray, " samples"] | float) -> Batch:
         """For samples whose density had the further factor root²."""
         return self._replace(amplitudes=self.amplitudes / root, parts=self.parts / root, root=self.root * root)
+
+    def normalised(self) -> Batch:
+        """So that the first state's mean square is 1."""
+        moduli = np.linalg.norm(self.amplitudes[0], axis=0) + 1e-30
+        norm = float(np.sqrt((moduli**2).mean()))
+        return self.reweighted(norm)._replace(moduli=moduli / norm)
 
 
 class Walk:
@@ -85,10 +93,13 @@ class Walk:
             self._adapt(self._run(states, self._draw(1))[0])
 
     def sample(self, parameters: Parameters, lower: Sequence[Parameters]) -> Batch:
-        """For one training step."""
-        snapshots = self._run([parameters], self._draw(1), [parameters, *lower])
+        """For one training step. An excited level shares its density with the lower ones, which fill its nodes.
+
+        On its own density, its local energy and its slopes would have no finite variance there.
+        """
+        snapshots = self._run(states := [parameters, *lower], self._draw(1), states)
         self._adapt(snapshots[0])
-        return _batch(snapshots, 1)
+        return _batch(snapshots, len(states)).normalised() if lower else _batch(snapshots, 1)
 
     def series(self, states: Sequence[Parameters], sweeps: int, sampled: int = 1) -> Iterator[Batch]:
         """The states after each sweep through the density of the first `sampled`, a few sweeps at a time.
