@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from exact import radial_levels
@@ -54,6 +55,18 @@ def test_the_default_method_finds_a_deep_well(al1, term):
     (exact,) = radial_levels(lambda r: sum(t.matrix[0, 0] * t.radial(r) for t in h.terms), 0.315 / 2, 0, 1, box)
     state = mq.solve("qq~", 1, 1, model=model)
     assert state.mass_mev == pytest.approx(630 + 1000 * exact, abs=0.2 + 3 * state.error_mev)
+
+
+def test_a_narrow_well_in_a_python_function_is_found_too(al1):
+    """As the same Gaussian in a file, which the test above holds against direct integration."""
+
+    def well(positions, quarks):
+        return -9700 * jnp.exp(-((positions[0] - positions[1]) ** 2).sum() / 0.03**2)
+
+    model = replace(al1, terms=(*al1.terms, mq.FunctionTerm("w", well, bodies=2)))
+    state = mq.solve("qq~", 1, 1, model=model, precision=1)
+    assert state.mass_mev == pytest.approx(-3862.83, abs=1 + 3 * state.error_mev + state.remaining_gain_mev)
+    assert state.remaining_gain_mev + state.error_mev < 100
 
 
 def test_excited_levels_that_were_cut_short_get_no_mass():

@@ -13,6 +13,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+lazy import jax
 lazy from jaxtyping import Float
 
 from multiquark.errors import InputError
@@ -46,6 +47,12 @@ class Field:
     name: str
     matrix: Matrix
     function: Callable[[Any], Any]
+    pair: Pair | None = None
+    """If it depends on the distance of two particles alone."""
+
+    def values(self, positions: Float[np.ndarray, "points particles 3"]) -> Float[np.ndarray, " points"]:
+        with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
+            return np.asarray(jax.vmap(self.function)(positions), dtype=float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -245,4 +252,9 @@ def _fields(term: FunctionTerm, channels: Channels) -> list[Field]:
         return term.function(positions[np.array(places)], tuple(str(channels.quarks[place]) for place in places))
 
     sets = combinations(range(len(channels.quarks)), term.bodies or len(channels.quarks))
-    return [Field(term.name, _operator(channels, term.operator, *places[:2]), partial(of, places)) for places in sets]
+    return [
+        Field(
+            term.name, _operator(channels, term.operator, *p[:2]), partial(of, p), (p[0], p[1]) if len(p) == 2 else None
+        )
+        for p in sets
+    ]

@@ -11,18 +11,24 @@ from multiquark.errors import SolverError
 from multiquark.hamiltonian import Hamiltonian, Split, quark_hamiltonian
 from multiquark.models import Model
 from multiquark.progress import Listener, Update
-from multiquark.solution import Goal, Progress, Solution, Solver, Status
+from multiquark.solution import Goal, Progress, Solution, Solver, Start, Status
 from multiquark.spectroscopy.library import Levels, Library
 from multiquark.spectroscopy.thresholds import low_thresholds
 from multiquark.symmetry.hadron import Hadron
 from multiquark.symmetry.sector import Sector
 from multiquark.units import MEV
+lazy from multiquark.analysis.bound import FirstOrder
 lazy from multiquark.solvers.gaussian import GaussianSolver
 lazy from multiquark.solvers.neural import NeuralSolver, Recipe
 
 HADRON_PRECISION, NETWORK_PRECISION = 0.005 * MEV, 0.05 * MEV
 """Of a meson or baryon: a twentieth of a binding's usual precision, or half of it where only the network can solve."""
 MULTIQUARK_PRECISION, ROUGH_PRECISION = 0.1 * MEV, 1 * MEV
+
+
+def independent_levels(hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
+    """Upper bounds that check another solver: Gaussians, from every starting shape."""
+    return FirstOrder(GaussianSolver(every_split=True))(hamiltonian, goal, start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +119,12 @@ class Problem:
         precision = own.hadron_precision if own.sector.is_hadron else MULTIQUARK_PRECISION
         goal = own.goal(ROUGH_PRECISION if levels.rough else precision, name, levels=levels.number)
         if own.sector.is_hadron:
-            solutions = solver(own.hamiltonian, goal)
+            question = Question(own.hamiltonian, goal.precision, levels.number)
+            steps = policy.free_only(question)
+            steps = (
+                policy.cross_checked(question, steps) if self.model.has_users_code and not own.is_pairwise else steps
+            )
+            solutions = list(follow(steps, {Role.CHOSEN: solver, Role.INDEPENDENT: independent_levels}, goal).levels)
             if solutions[-1].status is not Status.CONVERGED:
                 raise SolverError(f"The hadron {own.sector} did not converge in {self.model.label}: check that model.")
             return solutions

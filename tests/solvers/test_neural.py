@@ -7,9 +7,10 @@ import pytest
 from atoms import ATOMS
 from exact import oscillator, radial_levels
 from jax.flatten_util import ravel_pytree
-from multiquark.physics.inquiry import Inquiry
 from numpy.testing import assert_allclose
+from verdicts import found
 
+from multiquark.analysis.policy import free_first
 from multiquark.problem import Problem
 from multiquark.solution import Goal, Status
 from multiquark.solvers.neural import NeuralSolver, NeuralState, Recipe, optimiser
@@ -223,7 +224,7 @@ def test_a_hundredfold_learning_rate_recovers(al1):
 )
 def test_a_run_that_cannot_recover_says_so_and_gives_no_verdict(al1, recipe, status):
     deep = problem(al1, "bbq~q~", 0, 1)
-    finding = Inquiry(NeuralSolver(recipe), deep.hamiltonian, deep.thresholds, Goal(0.5 * MEV)).run()
+    finding = found(free_first, NeuralSolver(recipe), deep.hamiltonian, Goal(0.5 * MEV))
     assert status in finding.reason
     assert (finding.verdict, finding.converged) == ("undecided", False)
 

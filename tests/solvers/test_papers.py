@@ -138,8 +138,6 @@ def test_the_papers_recipe_binds_the_bottom_pentaquark_from_a_random_start():
 def test_the_papers_recipe_reaches_a_p_wave_threshold_from_the_packet(al1):
     """The S-wave threshold lies 83 MeV higher."""
     h = Problem(parse_sector("bbbsq~", "1/2", "1/2"), al1).hamiltonian
-    solver = PaperSolver(replace(PAPER_RECIPE, max_steps=200), lambda h, goal: [WavePacket(h)])
-    h = Problem(parse_sector("bbbsq~", "1/2", "1/2"), al1).hamiltonian
     solver = PaperSolver(replace(PAPER_RECIPE, max_steps=200), lambda h, goal: WavePacket(h))
     (level,) = solver(h, Goal(3 * MEV, threshold=h.splits[0].energy))
     assert h.splits[0].quanta == 1

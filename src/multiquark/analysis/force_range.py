@@ -4,7 +4,6 @@ from math import inf
 
 import numpy as np
 from jaxtyping import Float
-lazy import jax
 
 from multiquark.hamiltonian import Hamiltonian, Split
 
@@ -47,8 +46,7 @@ def _lowest_potential(h: Hamiltonian, splits: list[Split], distances: np.ndarray
     if h.fields:
         inside = np.random.default_rng(0).normal(size=(len(h.masses), 3)) * splits[0].radius / 6**0.5
         positions = inside + np.multiply.outer(distances, np.outer(np.isin(range(len(h.masses)), first), [0, 0, 1]))
-        with jax.enable_x64(True):
-            values = [np.asarray(jax.vmap(field.function)(positions)) for field in h.fields]
+        values = [field.values(positions) for field in h.fields]
         parts += [(field.matrix, value - value[-1]) for field, value in zip(h.fields, values, strict=True)]
     spaces = [vectors[:, weights > 0.5] for weights, vectors in (np.linalg.eigh(split.projector) for split in splits)]
     space = np.hstack(spaces)

@@ -108,4 +108,7 @@ def _pole_from_track(
     if turns or best.imag > 2 * half_error + 1e-3 * gap or not (stands or drift < DOUBTFUL * gap):
         return None
     kind: Literal["resonance", "candidate"] = "resonance" if stands or drift < STABLE * gap else "candidate"
+    # What lies outside its largest channel is held by the interior functions. If their error falls as 1/size, three
+    # times the shift from a basis of three quarters the size is still to come.
+    error += 3 * abs(np.diff(bases.real.mean(axis=1)).item()) * float(np.clip(1 - weights.max(), 0, 1))
     return Pole(kind, best.real, error, max(-2 * best.imag, 0.0), 2 * half_error, weights, track)

@@ -110,7 +110,7 @@ def cross_checked(question: Question, policy: Policy[Finding]) -> Policy[Finding
     second = replace(question, role=Role.INDEPENDENT)
     rough = replace(second.free(), precision=max(question.precision, ROUGH_PRECISION), levels=1, give_up_early=True)
     bounds = yield rough if question.thresholds else second.free()
-    if not _contradicts(question, finding, bounds):
+    if not bounds or not _contradicts(question, finding, bounds):
         return finding
     found = yield from free_first(second, bounds[0] if len(bounds) == question.levels else None)
     return replace(found, overruled=finding)

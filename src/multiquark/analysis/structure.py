@@ -87,10 +87,10 @@ class Samples:
         """Ψ·MΨ / Ψ·Ψ, for one channel matrix or one at each point."""
         return (self.directions @ matrices * self.directions).sum(axis=(1, 2))
 
-    def of_terms(self, terms: Sequence[Term]) -> Estimate:
+    def local_terms(self, terms: Sequence[Term]) -> Float[np.ndarray, " points"]:
         distances, pairs = self.distances, self.hamiltonian.pairs
         values = [term.radial(distances[:, pairs.index(term.pair)]) * self.local(term.matrix) for term in terms]
-        return self.mean(np.sum(values, axis=0))
+        return sum(values, np.zeros(len(self.x)))
 
     def split_weights(self) -> list[Estimate]:
         """The weight of each split's channels, where its clusters are the tightest way to group the particles.

@@ -120,14 +120,14 @@ class Network(Method):
     def _recipe(self, usual: Recipe) -> Recipe:
         return replace(usual, walkers=self.samples or usual.walkers, device=self.device)
 
-    def _guide(self, own: Hamiltonian, saved: Trial | None, hamiltonian: Hamiltonian, goal: Goal) -> list[Trial]:
-        """What each new level is first fitted to."""
+    def _guide(self, own: Hamiltonian, saved: Trial | None, hamiltonian: Hamiltonian, goal: Goal) -> Trial | None:
+        """What a new ground state is first fitted to."""
         if self.start == "packet":
-            return [WavePacket(hamiltonian)]
+            return WavePacket(hamiltonian)
         if self.start == "gaussian":  # Of the pair terms alone.
-            rough = replace(goal, precision=GUIDE_PRECISION)
-            return [level.wave_function for level in GaussianSolver()(replace(hamiltonian, fields=()), rough)]
-        return [saved] if saved and hamiltonian is own else []  # A trap or a rival needs a start of its own.
+            rough = replace(goal, precision=GUIDE_PRECISION, levels=1)
+            return GaussianSolver()(replace(hamiltonian, fields=()), rough)[0].wave_function
+        return saved if hamiltonian is own else None  # A trap or a rival needs a start of its own.
 
 
 class PaperNetwork(Network):

@@ -91,7 +91,9 @@ class State(parts.Printable, StateRecord):
         """
         samples = self._samples
         if not callable(operator):
-            return parts.value(samples.of_terms([operator] if isinstance(operator, Term) else operator), MEV)
+            return parts.value(
+                samples.mean(samples.local_terms([operator] if isinstance(operator, Term) else operator)), MEV
+            )
         values = np.array(
             [operator(positions) for positions in self.hamiltonian.positions @ samples.x * HBAR_C], dtype=float
         )

@@ -11,9 +11,8 @@ from multiquark.analysis.driver import follow
 from multiquark.analysis.evidence import Finding, Question, Role
 from multiquark.analysis.verdict import exceeds, solvers_agree
 from multiquark.errors import MultiquarkError
-from multiquark.hamiltonian import Hamiltonian
 from multiquark.models import Model
-from multiquark.problem import Problem
+from multiquark.problem import Problem, independent_levels
 from multiquark.progress import Listener
 from multiquark.records.base import composed
 from multiquark.requests.commands import Settings
@@ -28,7 +27,6 @@ from multiquark.solution import Goal, Solution, Solver, Start
 from multiquark.spectroscopy.library import Levels
 from multiquark.symmetry.sector import Sector
 from multiquark.units import MEV
-lazy from multiquark.solvers.gaussian import GaussianSolver
 
 PROVABLE = 0.25 * MEV
 """A second solver is asked for a fifth of any binding above this, which is precise enough for its own proof."""
@@ -55,8 +53,10 @@ class Job:
         is_known = self.model.is_built_in and (
             self.settings.states == 1 if sector.is_hadron else len(sector.quarks) < 6 and not sector.orbital
         )
-        is_repeat = sector.is_hadron and not self.settings.solving.uses_network
-        return self.model.is_pairwise(sector.quarks) and not is_known and not is_repeat
+        is_repeat = (
+            sector.is_hadron and self.model.is_pairwise(sector.quarks) and not self.settings.solving.uses_network
+        )
+        return not is_known and not is_repeat
 
     @cached_property
     def request(self) -> Request:
@@ -99,7 +99,7 @@ class Job:
         solvers: dict[Role, Solver] = {
             Role.CHOSEN: method.solver(h, saved),
             Role.SEPARATED: method.separated,
-            Role.INDEPENDENT: _thorough,
+            Role.INDEPENDENT: independent_levels,
         }
         return follow(
             policy.cross_checked(question, steps) if self.needs_check else steps, solvers, problem.reporting(goal)
@@ -169,10 +169,6 @@ class Job:
         label = parts.label(self.sector, self.model, self.settings.method, self.settings.seed)
         result = composed(Failure, label, precision_mev=self.settings.precision, reason=" ".join(reason.split()))
         return self.request.entry(result.to_dict(), finished=False)
-
-
-def _thorough(hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
-    return GaussianSolver(every_split=True)(hamiltonian, goal, start)
 
 
 def _with_charge_parity(state: State) -> State:
