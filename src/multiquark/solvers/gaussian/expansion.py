@@ -154,7 +154,8 @@ class _Trial:
         a = geometric_series(inner / 3, outer, 1.2) ** -2
         variance = 1 / (a[:, None] + a)
         overlap, energy = (2 * np.sqrt(np.outer(a, a)) * variance) ** 1.5, 1.5 * np.outer(a, a) * variance / self.mass
-        for factor, radials in zip([1, *self.factors], [[self.well], *forms], strict=True):
+        terms: list[list[Radial]] = [[self.well], *forms]
+        for factor, radials in zip([1, *self.factors], terms, strict=True):
             for scale, offset, exponent in map(cloud_mean, radials):
                 energy += factor * scale * (variance + offset) ** exponent
         spectrum = diagonalise(np.array([energy * overlap, overlap]), len(LEVEL_WEIGHTS))

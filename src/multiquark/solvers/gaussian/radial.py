@@ -38,7 +38,7 @@ def corners(radial: Radial) -> Values:
 def grid(radials: Iterable[Radial], halvings: int = 0) -> Values:
     """Geometric, and with a point on each corner, so that no spike can slip between two points."""
     bends = np.concatenate([np.empty(0), *map(corners, radials)])
-    logs = np.union1d(np.linspace(*np.log([SHORTEST, LONGEST]), POINTS), np.log(bends[bends > SHORTEST]))
+    logs = np.union1d(np.linspace(np.log(SHORTEST), np.log(LONGEST), POINTS), np.log(bends[bends > SHORTEST]))
     logs = logs[np.diff(logs, prepend=-np.inf) > 1e-7]  # Nearer points would cost the differences their digits.
     return np.exp(np.interp(np.arange((len(logs) - 1) * 2**halvings + 1) / 2**halvings, np.arange(len(logs)), logs))
 

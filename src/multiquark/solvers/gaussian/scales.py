@@ -16,7 +16,7 @@ from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.expansion import geometric_series
 from multiquark.solvers.gaussian.growth import grown
 from multiquark.solvers.gaussian.radial import grid
-from multiquark.solvers.gaussian.spectrum import diagonalise
+from multiquark.solvers.gaussian.spectrum import PENALTY, diagonalise
 from multiquark.solvers.packet import Packet, inner_pairs, pair_variances
 
 INWARD_REACH, OUTWARD_REACH = 2.5, 4.0
@@ -104,7 +104,10 @@ def with_best_vectors(h: Hamiltonian, stiffness: np.ndarray, direction: np.ndarr
     """Each Gaussian with the channel vector that it has in the lowest level, where it may take any."""
     size, channels = len(stiffness), h.channels
     directions = np.broadcast_to(direction, stiffness.shape[:2])
-    spread = (np.repeat(field, channels, axis=0) for field in (stiffness, directions))
-    every = Basis(*spread, np.tile(np.eye(channels), (size, 1))).normalised(h.orbital)
-    vectors = diagonalise(Integrals(h).within(every), 1).coefficients(1).reshape(size, channels)
+    shapes, axes = (np.repeat(field, channels, axis=0) for field in (stiffness, directions))
+    every = Basis(shapes, axes, np.tile(np.eye(channels), (size, 1))).normalised(h.orbital)
+    matrices = Integrals(h).within(every)
+    # Antisymmetry makes many combinations vanish, and the narrowest function sets what rounding leaves of them.
+    matrices[0] += PENALTY * np.abs(matrices[0]).max() * np.eye(every.size)
+    vectors = diagonalise(matrices, 1).coefficients(1).reshape(size, channels)
     return Basis(stiffness, directions, vectors).take(vectors.any(axis=1)).normalised(h.orbital)

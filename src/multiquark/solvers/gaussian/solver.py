@@ -147,7 +147,9 @@ class GaussianSolver:
     def _stop(self, basis: Basis, above: float, remaining: float, goal: Goal) -> Status | None:
         if remaining < goal.precision:
             return Status.CONVERGED
-        if goal.levels == 1 and 0 <= above < (np.inf if goal.give_up_early else goal.precision) and remaining < np.inf:
+        # A thorough search goes on while the energy falls fast enough to end well under the threshold.
+        gives_up = goal.give_up_early and not (self.every_split and remaining > above + 10 * goal.precision)
+        if goal.levels == 1 and 0 <= above < (np.inf if gives_up else goal.precision) and remaining < np.inf:
             return Status.AT_THRESHOLD
         if goal.is_late:
             return Status.OUT_OF_TIME

@@ -50,4 +50,4 @@ def diagonalise(matrices: Matrices, levels: int | None = None) -> Spectrum:
         except LinAlgError:  # The shift is not yet below the spectrum.
             continue
         return Spectrum(shift, inverses[::-1], vectors[:, ::-1])
-    raise LinAlgError("no shift lies below the spectrum")
+    raise InputError("The forces span too many scales for Gaussians, so widen or weaken the sharpest term.")
