@@ -46,13 +46,13 @@ class Field:
 
     name: str
     matrix: Matrix
-    function: Callable[[Any], Any]
+    function: Callable[[Any], Any] | FluxTube
     pair: Pair | None = None
     """If it depends on the distance of two particles alone."""
 
     def values(self, positions: Float[np.ndarray, "points particles 3"]) -> Float[np.ndarray, " points"]:
         with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
-            return np.asarray(jax.vmap(self.function)(positions), dtype=float)
+            return np.asarray(jax.vmap(lambda each: self.function(each))(positions), dtype=float)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from math import hypot
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -121,7 +122,7 @@ class Solution:
     """One level."""
 
     energy: Estimate
-    """An upper bound, up to its statistical error (zero for a deterministic solver)."""
+    """An upper bound, up to its statistical error (for a deterministic solver, that of its integrals)."""
     remaining: float
     """The estimated gain that a longer run would bring."""
     status: Status
@@ -140,6 +141,15 @@ class Solution:
     """The local energies whose mean is `energy`."""
     square_distance_errors: PairValues | None = None
     """The statistical errors of `square_distances`; None from a deterministic solver."""
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.samples is not None
+
+    @property
+    def quoted_error(self) -> float:
+        """The statistical one; or for a deterministic solver, the distance from convergence."""
+        return self.energy.error if self.is_sampled else hypot(self.energy.error, self.remaining)
 
 
 class Rotation(NamedTuple):

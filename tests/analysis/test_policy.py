@@ -24,7 +24,16 @@ WITH_RIVAL = replace(PLAIN, splits=(*PLAIN.splits, RIVAL))
 
 
 def level(mev, error=0.02, status=Status.CONVERGED, remaining=0.02):
-    return Solution(Estimate(mev * MEV, error * MEV), remaining * MEV, status, {}, np.ones(1), ONE, None)
+    return Solution(
+        Estimate(mev * MEV, error * MEV),
+        remaining * MEV,
+        status,
+        {},
+        np.ones(1),
+        ONE,
+        None,
+        samples=np.ones(1) if error else None,
+    )
 
 
 def decide(steps, free, epsilon=lambda h: 1.5, hamiltonian=PLAIN, independent=None):

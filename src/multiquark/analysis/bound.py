@@ -12,7 +12,7 @@ from multiquark.models import Table
 from multiquark.solution import Estimate, Goal, Solution, Solver, Start, Status
 
 TABLE = (1e-3, 200.0, 1200)
-"""The shortest and longest distance at which a function of a pair is tabulated, and the points: one for each percent."""
+"""The shortest and longest distance at which a function of a pair is tabulated, and the points, 1% apart."""
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ def brief_free_first(question: Question) -> Policy[Finding]:
     if finding.released:
         return finding
     # A network converges less surely, so where it needed wider wells, a whole free run gets its say too.
-    if len(finding.trapped) == 1 or not first.energy.error:
+    if len(finding.trapped) == 1 or not first.is_sampled:
         separated = yield replace(question.free(), role=Role.SEPARATED)
         if separated:
             return replace(finding, evidence=finding.evidence.with_free(separated))

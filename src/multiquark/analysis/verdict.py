@@ -20,7 +20,7 @@ def binding_error(solution: Solution, threshold: Split) -> float:
 def describe_binding(solution: Solution, threshold: Split) -> str:
     """Only a Monte Carlo energy has standard errors to count."""
     binding, error = threshold.energy - solution.energy.value, binding_error(solution, threshold)
-    count = f" ({abs(binding) / error:.0f} standard errors)" if solution.energy.error else ""
+    count = f" ({abs(binding) / error:.0f} standard errors)" if solution.is_sampled else ""
     return f"{abs(binding) / MEV:.2f} MeV{count} {'below' if binding > 0 else 'above'} {threshold.name}"
 
 
@@ -34,7 +34,10 @@ def why_bound(solution: Solution, threshold: Split) -> str | None:
 
 def exceeds(solution: Solution, bound: Solution, precision: float) -> bool:
     """Whether another solver's upper bound lies further under this level than its claimed precision allows."""
-    return solution.energy.value - 3 * solution.energy.error - 2 * precision > bound.energy.value
+    return (
+        solution.energy.value - bound.energy.value
+        > 3 * hypot(solution.energy.error, bound.energy.error) + 2 * precision
+    )
 
 
 def solvers_agree(network: Solution, gaussian: Solution, precision: float) -> bool:

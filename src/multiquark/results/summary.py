@@ -63,15 +63,15 @@ def _qualified(problem: Problem, finding: Finding) -> Finding:
 
 
 def _energy(problem: Problem, finding: Finding) -> Energy:
-    ground, remaining = finding.levels[0], finding.levels[0].remaining
+    ground = finding.levels[0]
     if finding.verdict == "unbound":  # Its exact energy is its threshold.
-        remaining = abs(ground.energy.value - problem.thresholds[0].energy)
+        ground = replace(ground, remaining=abs(ground.energy.value - problem.thresholds[0].energy))
     constants = {"rest": problem.rest_mass} | ({"three_body": problem.shift} if problem.shift else {})
     terms = {name: Estimate(value, 0.0) for name, value in constants.items()} | ground.parts
     return Energy(
         mass_mev=problem.mass_mev(ground.energy.value),
-        error_mev=(ground.energy.error or remaining) / MEV,
-        remaining_gain_mev=remaining / MEV,
+        error_mev=ground.quoted_error / MEV,
+        remaining_gain_mev=ground.remaining / MEV,
         converged=finding.converged,
         status=str(finding.status),
         failed=not ground.status.trustworthy,
@@ -122,9 +122,7 @@ def _level(problem: Problem, solution: Solution, is_excited: bool) -> Level:
         return Level("undecided", None, None)
     if problem.thresholds and not why_bound(solution, problem.thresholds[0]):
         return Level("continuum", None, None)
-    error = (
-        (energy.error or solution.remaining) if status is Status.CONVERGED else hypot(energy.error, solution.remaining)
-    )
+    error = solution.quoted_error if status is Status.CONVERGED else hypot(energy.error, solution.remaining)
     return Level("bound" if problem.thresholds else "confined", problem.mass_mev(energy.value), error / MEV)
 
 

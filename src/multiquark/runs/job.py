@@ -150,9 +150,7 @@ class Job:
         if solvers_agree(second.levels[0], finding.levels[0], question.precision):
             return replace(state, confirmation=network, solvers_agree=True)
         gap = network.mass_mev - state.mass_mev
-        if not network.failed and exceeds(
-            finding.levels[0], second.levels[0], question.precision + 1.5 * second.levels[0].energy.error
-        ):
+        if not network.failed and exceeds(finding.levels[0], second.levels[0], question.precision):
             note = f" The Gaussians stopped {-gap:.2f} MeV higher, so this result is the network's."
             return replace(network, confirmation=network, solvers_agree=False, reason=network.reason + note)
         note = f" The network does not confirm this energy: its own is {gap:+.2f} MeV away."
