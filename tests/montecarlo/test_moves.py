@@ -9,7 +9,7 @@ from exact import oscillator
 from multiquark.hamiltonian import Split
 from multiquark.montecarlo.moves import NUDGE, SLIDE, STEP, SWAP, Moves, Proposal, attempt
 
-WALKERS = 20_000
+WALKERS = 50_000
 SPREAD = np.array([[1.0, 0.0, 0.0], [0.5, 1.5, 0.0], [-0.3, 0.4, 0.8]])
 """x = SPREAD z, where the z are standard normal."""
 

@@ -141,12 +141,13 @@ def test_levels_that_are_cut_short_claim_neither_convergence_nor_a_small_gain(al
     assert [(level.status, level.remaining) for level in levels] == [(Status.OUT_OF_TIME, np.inf)] * 2
 
 
+@pytest.mark.slow
 def test_the_errors_of_square_distances_match_their_scatter(al1):
     (level,) = solver(problem(al1, "cc~", 0, 1).hamiltonian, goal := Goal(1 * MEV))
     state = level.wave_function
-    runs = [measure(state.trainers[0].walk, state.networks, np.ones((1, 1)), goal)[0][0] for _ in range(30)]
+    runs = [measure(state.trainers[0].walk, state.networks, np.ones((1, 1)), goal)[0][0] for _ in range(240)]
     scatter = np.std([run.square_distances[0] for run in runs], ddof=1)
-    assert 0.68 < scatter / np.mean([run.square_distance_errors[0] for run in runs]) < 1.34
+    assert 0.88 < scatter / np.mean([run.square_distance_errors[0] for run in runs]) < 1.12  # The central 99%.
     assert level.square_distance_errors == pytest.approx(runs[0].square_distance_errors, rel=0.3)
 
 
