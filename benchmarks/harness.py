@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 HERE = Path(__file__).parent
 COMMAND = str(Path(sys.executable).with_name("multiquark"))
+ZSTD_MAGIC = bytes.fromhex("28b52ffd")
 
 
 class Timing(NamedTuple):
@@ -55,7 +56,12 @@ def probe(name, *arguments):
 
 
 def forget_compiled_code(cache=None):
-    shutil.rmtree(Path(cache or os.environ["MULTIQUARK_CACHE"]) / "jax", ignore_errors=True)
+    """JAX's programs alone, which in this release are the entries that hold a zstd frame after their checksum."""
+    folder = Path(cache or os.environ["MULTIQUARK_CACHE"])
+    shutil.rmtree(folder / "jax", ignore_errors=True)
+    for entry in folder.glob("entries/*"):
+        if entry.read_bytes()[32:].startswith(ZSTD_MAGIC):
+            entry.unlink()
 
 
 def figure(number):

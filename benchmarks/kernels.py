@@ -51,7 +51,7 @@ def rates():
         integrals, basis = Integrals(h), fresh(packets(h), h, 100, rng).normalised(0)
         bras, kets, count = integrals.bras(basis), integrals.kets(basis), basis.size**2 * len(h.group)
         gaussian = rate(lambda i=integrals, b=bras, k=kets: i.run(b, k), count * gaussian_operations(h))
-        walk = solver.walk(solver.plan(h, 1), rng)
+        walk = solver.walk(solver.layout(h, 1), rng)
         arguments = (walk.ansatz, walk.layout.parameters(solver.recipe.width, 0, rng), walk.potential, walk.x)
         # XLA counts before it hands its matrix products to a library.
         operations = jax.jit(apply_hamiltonian).lower(*arguments).cost_analysis()["flops"]

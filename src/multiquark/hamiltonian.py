@@ -51,8 +51,9 @@ class Field:
     """If it depends on the distance of two particles alone."""
 
     def values(self, positions: Float[np.ndarray, "points particles 3"]) -> Float[np.ndarray, " points"]:
-        with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
-            return np.asarray(jax.vmap(lambda each: self.function(each))(positions), dtype=float)
+        """In float32, as the network has them."""
+        with jax.enable_x64(False):
+            return np.asarray(jax.vmap(lambda each: self.function(each))(positions.astype(np.float32)), dtype=float)
 
 
 @dataclass(frozen=True, eq=False)

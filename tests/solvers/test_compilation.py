@@ -149,7 +149,7 @@ def test_a_subclass_of_a_term_is_neither_cached_nor_stored(al1, tmp_path):
         def radial(self, a, b, masses):
             return Power(constant, 0)
 
-    model = replace(al1, terms=(*al1.terms, Constant("constant", "power")))
+    model = replace(al1, terms=(*al1.terms, Constant("shift", "power")))
     for constant in (0.1, 0.2):
         state = mq.solve("cc~", 0, 0, model=model, method="gaussian")
         assert state.mass_mev == pytest.approx(3005.25 + 1000 * constant, abs=0.1)
@@ -162,7 +162,7 @@ def test_a_subclass_of_a_term_is_neither_cached_nor_stored(al1, tmp_path):
 def local_potentials(hamiltonian):
     """Each part of the potential at the network's first walkers."""
     solver, rng = NeuralSolver(), np.random.default_rng(0)
-    walk = solver.walk(solver.plan(hamiltonian, 1), rng)
+    walk = solver.walk(solver.layout(hamiltonian, 1), rng)
     batch = walk.look([walk.layout.parameters(solver.recipe.width, 0, rng)])
     return (batch.parts[0, 1:] * batch.amplitudes[0]).sum(axis=1)
 

@@ -196,7 +196,7 @@ def test_a_fresh_kernel_a_cached_one_and_any_number_of_threads_give_the_same_dig
     code = "import multiquark as mq; print(mq.solve('cqqqc~', 0.5, 2.5, method='gaussian', precision=0.5).mass_mev)"
     printed = set()
     for threads in "12":
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_NUM_THREADS": threads}
+        environment = os.environ | {"MULTIQUARK_CACHE": str(tmp_path), "NUMBA_NUM_THREADS": threads}
         printed.add(
             subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, check=True).stdout
         )

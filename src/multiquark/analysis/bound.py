@@ -12,7 +12,7 @@ from multiquark.models import Table
 from multiquark.solution import Estimate, Goal, Solution, Solver, Start, Status
 
 TABLE = (1e-3, 200.0, 1200)
-"""The shortest and longest distance at which a function of a pair is tabulated, and the points, 1% apart."""
+"""The shortest and longest distance in the table of a function of a pair, and its points, which are 1% apart."""
 
 
 @dataclass(frozen=True)

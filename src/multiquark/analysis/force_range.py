@@ -11,7 +11,7 @@ RADII = 1.5
 """Hadrons exchange quarks while they overlap, which is out to about this many of their own rms distances."""
 WEAK_TAIL = 0.1
 """Bargmann's bound: a potential binds nothing unless 2μ ∫ r |V| dr exceeds 1. A tail with this much is negligible."""
-NEAREST, FARTHEST, POINTS = 0.5, 5000.0, 400
+NEAREST, FARTHEST, POINTS = 0.5, 2000.0, 400
 
 
 def force_range(hamiltonian: Hamiltonian) -> float:
@@ -44,10 +44,11 @@ def _lowest_potential(h: Hamiltonian, splits: list[Split], distances: np.ndarray
     between = [term for term in h.terms if len(set(term.pair) & set(first)) == 1]
     parts = [(term.matrix, term.radial(distances)) for term in between]
     if h.fields:
-        inside = np.random.default_rng(0).normal(size=(len(h.masses), 3)) * splits[0].radius / 6**0.5
+        # The hadrons lie flat across their distance, so that its rounding leaves their own shapes alone.
+        inside = np.random.default_rng(0).normal(size=(len(h.masses), 3)) * splits[0].radius * [0.5, 0.5, 0]
         positions = inside + np.multiply.outer(distances, np.outer(np.isin(range(len(h.masses)), first), [0, 0, 1]))
         values = [field.values(positions) for field in h.fields]
-        parts += [(field.matrix, value - value[-1]) for field, value in zip(h.fields, values, strict=True)]
+        parts += [(field.matrix, (value - value[-1]).round(6)) for field, value in zip(h.fields, values, strict=True)]
     spaces = [vectors[:, weights > 0.5] for weights, vectors in (np.linalg.eigh(split.projector) for split in splits)]
     space = np.hstack(spaces)
     thresholds = np.diag([split.energy for split, own in zip(splits, spaces, strict=True) for _ in own.T])
