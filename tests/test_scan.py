@@ -121,12 +121,12 @@ def test_one_failed_system_is_recorded_while_the_rest_go_on(tmp_path):
     (model := tmp_path / "step.toml").write_text(
         'extends = "AL1"\n[terms.step]\nform = "table"\nr = [3, 3.001]\nvalues = [-1, 0]\npairs = {cc = 1, other = 0}'
     )
-    line = [PROGRAM, "scan", "QQs", "-S", "3/2", "--model", model, "--out", tmp_path, "--json"]
+    line = [PROGRAM, "scan", "bbb", "ccc", "-S", "3/2", "--model", model, "--out", tmp_path, "--json"]
     done = subprocess.run(line, capture_output=True, text=True, check=False)
     printed = json.loads(done.stdout)
-    assert (done.returncode, [result["failed"] for result in printed]) == (1, [False, False, True])
+    assert (done.returncode, [result["failed"] for result in printed]) == (1, [False, True])
     assert printed[-1].keys() == printed[0].keys()
-    assert "1 of 3 systems failed" in done.stderr
+    assert "1 of 2 systems failed" in done.stderr
     assert "Traceback" not in done.stderr
     assert "too sharply" in mq.load(tmp_path)[-1].reason
     assert "failed" in mq.report(tmp_path).read_text()

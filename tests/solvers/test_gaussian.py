@@ -178,7 +178,7 @@ def test_every_split_finds_a_state_that_hides_under_a_higher_threshold():
 def test_a_separated_level_is_made_of_the_hadrons_that_its_split_holds(al1):
     problem = Problem(parse_sector("cqqqc~", 1.5, 2.5), al1)
     h, hadrons = problem.hamiltonian, problem.thresholds[0].hadrons
-    solved = [solver(quark_hamiltonian(hadron.system, al1), Goal(0.05 * MEV))[0] for hadron in hadrons]
+    solved = [solver(quark_hamiltonian(hadron.sector, al1), Goal(0.05 * MEV))[0] for hadron in hadrons]
     split = replace(h.splits[0], states=tuple(level.wave_function.arrays() for level in solved))
     level = separated_level(replace(h, splits=(split,)), Goal(0.1 * MEV, threshold=split.energy))
     assert level.wave_function.basis.size == np.prod([level.wave_function.basis.size for level in solved])

@@ -20,6 +20,7 @@ from multiquark.solvers.neural.start import HeadLayout
 from multiquark.solvers.neural.walk import Walk
 from multiquark.solvers.papers.residual import ResidualLayout
 from multiquark.solvers.papers.sigmoids import SigmoidLayout
+from multiquark.symmetry.hadron import Hadron
 from multiquark.symmetry.parsing import parse_sector
 from multiquark.units import HBAR_C, MEV
 
@@ -30,6 +31,10 @@ def problem(model, name, isospin, spin, orbital=0):
     return Problem(replace(parse_sector(name, isospin, spin), orbital=orbital), model)
 
 
+def exact(problem, level):
+    return problem.library.energy(Hadron(problem.sector, level))
+
+
 LAYOUTS = {
     "fast": lambda h: HeadLayout.of(h, 2),
     "paper": ResidualLayout,
@@ -37,12 +42,12 @@ LAYOUTS = {
 }
 
 
-def random_network(hamiltonian, layout="fast", walkers=3):
+def random_network(hamiltonian, kind="fast", walkers=3):
     """Every parameter well away from its start, so that no part of the ansatz is idle."""
-    layout, rng = LAYOUTS[layout](hamiltonian), np.random.default_rng(0)
+    layout, rng = LAYOUTS[kind](hamiltonian), np.random.default_rng(0)
     parameters = {
         k: v + np.float32(0.05) * rng.standard_normal(v.shape, np.float32)
-        for k, v in layout.parameters(32 if layout == "paper" else 8, 0, rng).items()
+        for k, v in layout.parameters(32 if kind == "paper" else 8, 0, rng).items()
     }
     return layout.ansatz(), parameters, layout.walkers(walkers, rng)
 
@@ -112,7 +117,7 @@ def test_an_oscillator_has_its_exact_energy(orbital):
 def test_excited_levels_match_the_gaussian_solver(al1):
     xi_c = problem(al1, "csq", "1/2", "1/2")
     for k, level in enumerate(solver(xi_c.hamiltonian, Goal(0.1 * MEV, levels=2))):
-        assert -3 * level.energy.error - 0.01 * MEV < level.energy.value - xi_c.stored_level(k).energy.value < 0.3 * MEV
+        assert -3 * level.energy.error - 0.01 * MEV < level.energy.value - exact(xi_c, k) < 0.3 * MEV
 
 
 def exact_meson_levels(h, count):
@@ -210,9 +215,7 @@ def test_a_hundredfold_learning_rate_recovers(al1):
     (level,) = NeuralSolver(Recipe(rate=100 * Recipe().rate))(nucleon.hamiltonian, Goal(0.1 * MEV))
     assert level.status is Status.CONVERGED
     assert level.wave_function.trainers[0].recoveries > 0
-    assert level.energy.value == pytest.approx(
-        nucleon.stored_level(0).energy.value, abs=0.1 * MEV + 3 * level.energy.error
-    )
+    assert level.energy.value == pytest.approx(exact(nucleon, 0), abs=0.1 * MEV + 3 * level.energy.error)
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,11 @@ def test_the_list_has_no_gap_under_its_last_entry():
     assert [t.name for t in mq.solve("ccq~q~", 0, 1, orbital=1, method="gaussian", max_time=0.01).thresholds] == [
         "D D*"
     ]
-    assert ("J/psi(1P) N", "P") in listed("cqqqc~", "1/2", "1/2", up_to=4500)
+
+
+@pytest.mark.slow
+def test_a_pentaquarks_list_has_its_excited_hadrons_and_no_list_goes_past_what_can_be_solved():
+    assert {("J/psi(1P) N", "P"), ("Dbar Lambda_c(1P)", "P")} <= listed("cqqqc~", "1/2", "1/2").keys()
     with pytest.raises(mq.InputError, match="would have gaps"):
         mq.thresholds("ccq~q~", 0, 1, up_to=9000)
 

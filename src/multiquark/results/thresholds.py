@@ -18,14 +18,17 @@ def find_thresholds(problem: Problem, up_to_mev: float | None) -> list[Threshold
     if not problem.thresholds:
         return []
     usual = [t for t in problem.thresholds if all(len(cluster) == 2 for cluster in t.excited)] or problem.thresholds
-    wanted = usual[-1].energy if up_to_mev is None else up_to_mev * MEV - problem.rest_mass - problem.shift
-    found, reached = all_thresholds(problem.sector, problem.library, max(wanted, problem.thresholds[0].energy))
+    offset = problem.rest_mass + min(map(problem.threshold_shift, problem.thresholds))  # No mass lies further down.
+    wanted = usual[-1].energy if up_to_mev is None else up_to_mev * MEV - offset
+    least = problem.by_mass(problem.thresholds)[0].energy
+    found, reached = all_thresholds(problem.sector, problem.library, max(wanted, least))
+    complete_mev = (reached + offset) / MEV
     if up_to_mev is not None and reached < wanted:
         raise InputError(
-            f"Above {problem.mass_mev(reached):.0f} MeV come hadrons that are not solved, such as baryons of unnatural "
+            f"Above {complete_mev:.0f} MeV come hadrons that are not solved, such as baryons of unnatural "
             "parity, so the list would have gaps: give a lower mass."
         )
     beyond = [t for t in problem.thresholds if up_to_mev is None and t.energy > reached + ROUNDING and not t.is_excited]
     splits = problem.by_mass(found + beyond)
-    lowest, *others = (replace(parts.threshold(problem, t), complete_to_mev=problem.mass_mev(reached)) for t in splits)
+    lowest, *others = (replace(parts.threshold(problem, t), complete_to_mev=complete_mev) for t in splits)
     return [replace(lowest, notes=parts.notes(problem, splits[:1]) or None), *others]

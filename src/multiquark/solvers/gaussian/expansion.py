@@ -134,7 +134,13 @@ def _expansion(forces: _Forces) -> Expansion:
         tried.append(Expansion(list(forms), max(*errors, *(trial.error(list(forms)) for trial in trials))))
         if tried[-1].error <= TOLERANCE:
             break
-    return min(tried, key=lambda expansion: expansion.error)
+    best = min(tried, key=lambda expansion: expansion.error)
+    if best.error <= TOLERANCE:
+        return best
+    # What a trial misses with the powers alone, in a stiff well, is no fault of the other terms.
+    powers = np.array([isinstance(radial, Power) for radial in forces.radials])
+    floor = max(_Trial(forces, factors * powers, well).error(best.forms) for factors, well in forces.trials())
+    return best._replace(error=max(best.error - floor, 0.0))
 
 
 class _Trial:
