@@ -22,7 +22,7 @@ class Levels(NamedTuple):
     sector: Sector
     number: int
     rough: bool
-    """Whether a coarse precision will do."""
+    """Whether a coarse precision will do. A meson costs too little for that to pay."""
 
     @classmethod
     def holding(cls, hadron: Hadron, rough: bool = False) -> Levels:
@@ -30,7 +30,7 @@ class Levels(NamedTuple):
         twins = (hadron.sector, hadron.sector.conjugate())
         sector = min(twins, key=lambda sector: [quark.rank for quark in sector.quarks])
         together = low_levels(sector) if sector.is_hadron and not hadron.is_excited else 1
-        return cls(sector, max(hadron.level + 1, together), rough)
+        return cls(sector, max(hadron.level + 1, together), rough and len(sector.quarks) > 2)
 
 
 @dataclass(frozen=True, eq=False)
