@@ -12,6 +12,7 @@ from multiquark.analysis.evidence import Question
 from multiquark.analysis.policy import trap_first
 from multiquark.analysis.trap import TrappedLevel, lowest_in_trap
 from multiquark.analysis.verdict import lowest_epsilon
+from multiquark.problem import independent_levels
 from multiquark.solution import Goal
 from multiquark.solvers.neural import NeuralSolver
 from multiquark.units import MEV
@@ -46,6 +47,15 @@ def test_both_solvers_agree_on_every_bound_state_and_prove_all_but_the_shallowes
     for state in (state for state in run if state.verdict == "bound"):
         assert state.solvers_agree, state.label
         assert state.confirmation.verdict == "bound" or state.binding_mev < 0.3, state.label
+
+
+@pytest.mark.parametrize("share", range(2))
+def test_gaussians_from_every_split_find_nothing_under_the_scans_energies(run, share):
+    """The built-in models skip this check when they solve. It is in two shares, for two cores."""
+    for state in run[share::2]:
+        h, lowest = state.hamiltonian, state.hamiltonian.splits[0]
+        (bound,) = independent_levels(h, Goal(0.5 * MEV, threshold=lowest.energy, give_up_early=True))
+        assert state.problem.mass_mev(bound.energy.value) > state.mass_mev - 0.2, state.label
 
 
 def test_the_two_solvers_radii_agree_within_their_errors(run):

@@ -25,6 +25,7 @@ from multiquark.symmetry.hadron import Hadron
 from multiquark.symmetry.quarks import Cluster
 from multiquark.symmetry.sector import WAVES, Sector
 from multiquark.symmetry.space import Matrix
+from multiquark.threads import refuse_inherited_jax
 
 type Pair = tuple[int, int]
 type Form = Float[np.ndarray, " jacobi"]
@@ -52,7 +53,9 @@ class Field:
 
     def values(self, positions: Float[np.ndarray, "points particles 3"]) -> Float[np.ndarray, " points"]:
         """In float32, as the network has them."""
-        with jax.enable_x64(False):
+        refuse_inherited_jax()
+        has_cpu = "cpu" in (jax.config.values["jax_platforms"] or "cpu")  # A GPU may not be the solve's to use.
+        with jax.enable_x64(False), jax.default_device("cpu" if has_cpu else None):
             return np.asarray(jax.vmap(lambda each: self.function(each))(positions.astype(np.float32)), dtype=float)
 
 

@@ -35,6 +35,8 @@ class Method(ABC):
     options: ClassVar[frozenset[str]] = frozenset()
     """Those that it takes, of the options that not every method does."""
     has_trap: ClassVar[bool] = True
+    is_complex: ClassVar[bool] = False
+    """Whether its amplitudes are, in place of having the components of L."""
     uses_network: ClassVar[bool] = True
     """For a system with pair terms only."""
     releases: ClassVar[bool] = True
@@ -132,6 +134,7 @@ class Network(Method):
 
 class PaperNetwork(Network):
     recipe = "paper"
+    is_complex = True
     has_trap = False
 
     def solver(self, hamiltonian: Hamiltonian, saved: Trial | None = None) -> Solver:

@@ -15,6 +15,7 @@ from multiquark.problem import Problem
 from multiquark.records.base import Value
 from multiquark.records.state import Distribution, FailureRecord, HadronName, StateRecord, Step, Structure
 from multiquark.requests.commands import Numerics
+from multiquark.requests.methods import RECIPES
 from multiquark.results import parts
 from multiquark.results.track import Track, pack
 from multiquark.solution import Start
@@ -79,7 +80,7 @@ class State(parts.Printable, StateRecord):
         if not np.isfinite(positions).all():
             raise InputError("A position is not a finite number: check the positions.")
         amplitudes = self.track.wave_function(self.problem.unsplit.jacobi @ positions.reshape(-1, quarks, 3) / HBAR_C)
-        if self.recipe == "paper":
+        if self.recipe and RECIPES[self.recipe].is_complex:
             return (amplitudes[:, 0] + 1j * amplitudes[:, 1]).reshape(*positions.shape[:-2], -1)
         return amplitudes.reshape(*positions.shape[:-2], *amplitudes.shape[1 if self.orbital else 2 :])
 

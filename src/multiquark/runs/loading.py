@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from multiquark.errors import InputError, one_of
 from multiquark.models import Model
+from multiquark.records.base import Label
 from multiquark.requests.methods import STARTS
 from multiquark.results.run import Run
 from multiquark.results.state import Failure, State
@@ -19,29 +20,29 @@ def load_run(folder: str | os.PathLike[str], every: bool) -> Run:
     store = Store(folder)
     current, entries = store.current(), _entries(store)
     models = {key: Model.from_dict(entry.record["model"]) for key, entry in entries.items()}
-    best: dict[tuple[str, str], str] = {}
+    shown: dict[tuple[str, str], str] = {}
     for key, entry in entries.items():  # A finished result stays until another finished one replaces it.
-        rival = best.setdefault(place := (entry.subject, models[key].label), key)
-        if entry.finished >= entries[rival].finished:
-            best[place] = key
+        earlier = shown.get(place := (entry.subject, models[key].label))
+        if not earlier or entry.finished or not entries[earlier].finished:
+            shown[place] = key
     order = {slot: place for place, slot in enumerate(current)}
-    keys = sorted(best.values(), key=lambda key: order.get(entries[key].record["slot"], len(order)))
-    keys += [key for key in entries if key not in best.values()] if every else []
-    # Before labels had a mark of their content, one name could stand for several models.
-    meanings = Counter(
-        name for name, _ in {(entries[key].record["result"]["model"], models[key].label) for key in keys}
-    )
-    results = []
-    for key in keys:
-        result, model = unpack(entries[key], models[key]), models[key]
-        results.append(
-            result if result.model == model.name and meanings[result.model] == 1 else replace(result, model=model.label)
-        )
+    keys = sorted(shown.values(), key=lambda key: order.get(entries[key].record["slot"], len(order)))
+    keys = list(dict.fromkeys([*keys, *entries])) if every else keys
+    results = _labelled([(unpack(entries[key], models[key]), models[key]) for key in keys])
     return Run(
         [result for result in results if isinstance(result, State | Failure)],
         [slot for slot, key in current.items() if key not in entries],
         [result for result in results if not isinstance(result, State | Failure)],
     )
+
+
+def _labelled[Result: Label](results: list[tuple[Result, Model]]) -> list[Result]:
+    """A record from before release 0.6 has only its model's name. That stays, unless it could mean another model."""
+    meanings = Counter(name for name, _ in {(result.model, model.label) for result, model in results})
+    return [
+        result if result.model == model.name and meanings[result.model] == 1 else replace(result, model=model.label)
+        for result, model in results
+    ]
 
 
 def _entries(store: Store) -> dict[str, Entry]:
