@@ -11,6 +11,7 @@ from multiquark.hamiltonian import Hamiltonian
 
 STEP, SLIDE, SWAP, NUDGE = range(4)
 STEP_ACCEPTANCE, SLIDE_ACCEPTANCE = 1 / 3, 0.45
+"""A random walk mixes fastest at an acceptance of about 1/4 in many dimensions, and of nearly 1/2 in very few."""
 NUDGES, SHORTEST_NUDGE = 3, 0.01
 """A nudge is a step that is shortened by a random factor, which is log-uniform between this and 1."""
 

@@ -6,6 +6,7 @@ from jaxtyping import Float
 from multiquark.solution import Estimate
 
 MIN_BLOCKS = 32
+"""An error from n independent means is itself good to 1/√(2n), which is then an eighth."""
 MOST_KEPT = 2**20
 type Series = Float[np.ndarray, "samples chains"]
 

@@ -13,6 +13,7 @@ from multiquark.solvers.neural.walk import PATIENCE, Batch, Points, Walk, idle_a
 from multiquark.symmetry.space import Matrix
 
 BURN_IN, MIN_SWEEPS, PILOT_SWEEPS = 20, 128, 96
+"""Sweeps that are discarded; the fewest that are measured, which R̂ needs; and those that only mix the levels."""
 FEWEST_SWEEPS = 16
 """Even when time is up."""
 ERROR_SHARE = 0.7

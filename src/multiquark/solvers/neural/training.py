@@ -15,11 +15,13 @@ from multiquark.solvers.neural.stopping import MARGIN, compare, excess, remainin
 from multiquark.solvers.neural.walk import Batch, Walk
 
 BLOCK = 25
-"""Steps between checks of the run's check."""
+"""Steps between checks for divergence."""
 FIRST_TEST = 200
+"""The stopping rule compares with half the steps, and by then the rates have ramped up and the start is forgotten."""
 TEST_RATIO = 1.2
 """The stopping rule is asked whenever the steps have grown by this factor."""
 BURN_IN = 15
+"""Sweeps before training: a few autocorrelation times, since the walkers start near their density."""
 SHALLOW = 0.010
 """A state that is bound by less than this, in GeV, has a long tail."""
 SLOW_TAIL, LONGEST_TAIL = 0.004, 4
