@@ -87,7 +87,7 @@ def test_a_bad_target_is_refused_with_its_cause(targets, options, cause):
         "# from the paper\nname,system,I,S\nP1,bbqqb~,0,5/2\n# skip\nTcc,ccq~q~,0,1\nPc,cqqqc~,1/2,3/2\n",
         "system,I,JP,model\nbbqqb~,0,5/2-,al1\nccq~q~,0,1^+,AL1\ncqqqc~,1/2,(3/2)⁻,\n",
         'system,I,J,P,note\nbbqqb~,0,5/2,-,"two\nlines"\nccq~q~,0,1,+1,\ncqqqc~,1/2,3/2,odd,\n',
-        "Candidates, 2027\nbbqqb~,0,5/2\nccq~q~,0,1\ncqqqc~,1/2,3/2",
+        "Scan\nCandidates, 2027\nbbqqb~,0,5/2\nccq~q~,0,1\ncqqqc~,1/2,3/2",
         "system,I,S,note\nbbqqb~,0,5/2,déjà\nccq~q~,0,1,\ncqqqc~,1/2,3/2,\n".encode("cp1252"),
     ],
 )
@@ -132,6 +132,7 @@ def test_a_blank_quantum_number_stands_for_every_value(tmp_path):
         ("system,I,JP\ncqqqc~,1/2,1/2+\n", "has the parity -, not \\+"),
         ("system,I,S,C\nccq~q~,0,1,+\n", "not its own antiparticle"),
         ("system,I,S,model\nccq~q~,0,1,AP1\n", "its model is 'AP1'"),
+        ("system,I,S,Orbitl\ncc~,0,1,1\n", "'Orbitl' is not known: write orbital"),
         ("system,I,S\n", "lists no system"),
         ("what,two,one\nccq~q~,0,1\n", "columns system, isospin and spin"),
         ("system,I,S\nccq~q~,1,0,2,0\n", "row 2.*more numbers"),

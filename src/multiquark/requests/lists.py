@@ -1,6 +1,7 @@
 """A list of systems, as people type it or a spreadsheet saves it. Nothing in it is dropped or guessed in silence."""
 
 import csv
+import difflib
 import io
 import re
 from collections.abc import Iterable
@@ -60,6 +61,8 @@ def read_list(path: Path, orbital: int, model: Model) -> list[Sector]:
         cells = {kind: row[column].strip().lstrip("'") for kind, column in columns.items() if column < len(row)}
         try:
             _check_quotes(row)
+            if place == first and _headings(row):
+                _check_spelling(row, columns)
             if place < first or not any(cells.values()) or _is_comment(row) or _headings(row) == columns:
                 continue
             if any(cell.strip().isdigit() for cell in row[len(rows[first]) :]) and _headings(rows[first]):
@@ -78,6 +81,14 @@ def _check_quotes(row: Row) -> None:
     for line in (*cell.splitlines()[1:] for cell in row):
         if any(_looks_like_data(line.split(delimiter)) for delimiter in ",;\t|"):
             raise InputError('a quote (") is not closed, so it takes in the next rows: close or remove it.')
+
+
+def _check_spelling(headings: Row, columns: dict[str, int]) -> None:
+    """A mistyped heading would leave its column unread."""
+    wanted = [*names for kind, names in HEADINGS.items() if kind not in columns]
+    for place, heading in enumerate(headings):
+        if place not in columns.values() and (meant := difflib.get_close_matches(_letters(heading), wanted, 1, 0.82)):
+            raise InputError(f"the heading {heading[:20]!r} is not known: write {meant[0]}, or give it another name.")
 
 
 def _sectors(cells: dict[str, str], orbital: int, model: Model) -> list[Sector]:
@@ -155,9 +166,14 @@ def _layout(rows: list[Row], flavours: Iterable[str]) -> Layout | None:
 
 
 def _headings(row: Row) -> dict[str, int]:
-    words = ["" if re.search(r"[\d~]", cell) else re.sub(r"(?<=\w)\s*\(.*|[^a-z]", "", cell.lower()) for cell in row]
+    words = list(map(_letters, row))
     places = {kind: [words.index(name) for name in names if name in words] for kind, names in HEADINGS.items()}
     return {kind: found[0] for kind, found in places.items() if found}
+
+
+def _letters(heading: str) -> str:
+    """Without any remark in brackets; and none of a cell that holds data."""
+    return "" if re.search(r"[\d~]", heading) else re.sub(r"(?<=\w)\s*\(.*|[^a-z]", "", heading.lower())
 
 
 def _is_comment(row: Row) -> bool:
@@ -179,7 +195,10 @@ def _looks_like_data(row: Row) -> bool:
     quarks = len(re.findall("[bcsqudn~]", word))
     numbers = [read_number(cell) for cell in rest[:3]]
     is_quarks = 2 <= len(word) <= 13 and quarks >= max(len(word) - 1 - len(word) // 6, 2)
-    return is_quarks or (len(numbers) > 1 and all(number is not None and number <= 3 for number in numbers[:2]))
+    is_word = first.isalpha() and first.istitle()  # A title such as Scan.
+    return (is_quarks and not is_word) or (
+        len(numbers) > 1 and all(number is not None and number <= 3 for number in numbers[:2])
+    )
 
 
 def _filled(row: Row) -> Row:
