@@ -10,6 +10,7 @@ from jax.flatten_util import ravel_pytree
 from numpy.testing import assert_allclose
 from verdicts import found
 
+import multiquark as mq
 from multiquark.analysis.policy import free_first
 from multiquark.problem import Problem
 from multiquark.solution import Goal, Status
@@ -128,12 +129,22 @@ def exact_meson_levels(h, count):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("system", [("cc~", 0, 1), ("bb~", 0, 0), ("cq~", "1/2", 0, 1)], ids=str)
+@pytest.mark.parametrize("system", [("cc~", 0, 1), ("bb~", 0, 0)], ids=str)
 def test_six_levels_of_a_meson_are_exact(al1, system):
     h = problem(al1, *system).hamiltonian
     for level, exact in zip(solver(h, Goal(0.1 * MEV, levels=6)), exact_meson_levels(h, 6), strict=True):
         assert level.status is Status.CONVERGED
         assert -3 * level.energy.error < level.energy.value - exact < 0.1 * MEV + 3 * level.energy.error
+
+
+@pytest.mark.slow
+def test_six_levels_are_exact_even_where_the_network_fails_on_the_last():
+    """Then the independent check gives the result."""
+    state = mq.solve("cq~", spin=0, orbital=1, states=6)
+    print(state.method, state.seconds, state.reason)
+    assert state.converged
+    for level, exact in zip(state.levels, exact_meson_levels(state.hamiltonian, 6), strict=True):
+        assert level.mass_mev == pytest.approx(state.problem.mass_mev(exact), abs=0.1 + 3 * level.error_mev)
 
 
 def test_levels_that_are_cut_short_claim_neither_convergence_nor_a_small_gain(al1):

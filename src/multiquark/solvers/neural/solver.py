@@ -101,6 +101,10 @@ def conclude(
     walk: Walk, levels: Sequence[TrainedLevel], goal: Goal, trainers: Sequence[Trainer] = ()
 ) -> list[Solution]:
     """Measure frozen networks on fresh samples."""
+    # An unfinished state can come out anywhere among the levels, so none is surer than that one.
+    doubt = max([0.0] + [level.remaining for level in levels if level.status not in SETTLED])
+    # A measurement far finer than that would take long and say nothing.
+    goal = replace(goal, precision=max(goal.precision, doubt / 4))
     networks = balance(walk, [level.parameters for level in levels])
     combinations = diagonalise(walk, networks)
     results, mixing = measure(walk, networks, combinations, goal)
@@ -111,8 +115,6 @@ def conclude(
         raise SolverError("The network's energy is not finite: try another --seed, or --method gaussian.")
     # The levels are mixed, so one's failure is everyone's. Settling on the threshold is not a failure.
     shared = [level.status for level in levels if level.status is not Status.AT_THRESHOLD]
-    # An unfinished state can come out anywhere among the levels, so none is surer than that one.
-    doubt = max([0.0] + [level.remaining for level in levels if level.status not in SETTLED])
     if not mixing:
         shared.append(Status.STUCK)
     elif max(result.energy.error for result in results) > goal.precision:

@@ -131,9 +131,7 @@ class CollocationSolver:
                 networks.append(network)
                 found.append((collocated, TrainedLevel(network, remaining, _status(remaining, goal), history)))
             collocated_levels, levels = zip(*sorted(found, key=lambda pair: pair[0].value), strict=True)
-            # A measurement far finer than the distance from the exact level would take long and say nothing.
-            precision = max(goal.precision, max(level.remaining for level in levels) / 4)
-            solutions = conclude(walk, list(levels), replace(goal, precision=precision, sweeps=MOST_SWEEPS))
+            solutions = conclude(walk, list(levels), replace(goal, sweeps=MOST_SWEEPS))
         return [replace(s, collocated=level) for s, level in zip(solutions, collocated_levels, strict=True)]
 
 
