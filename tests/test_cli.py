@@ -73,6 +73,7 @@ def test_a_printed_model_is_a_file_that_gives_the_same_model(tmp_path):
         assert mq.load_model(path) == mq.load_model(name)
 
 
+@pytest.mark.slow
 def test_scatter_and_structure_print_their_numbers():
     result = json.loads(run("scatter ccq~q~ -I 1 -S 0 --precision 0.2 --json").stdout)
     assert result["scattering_length_fm"] > 3 * result["scattering_length_error_fm"]  # Repulsive.

@@ -45,7 +45,7 @@ def assert_no_nan(folder):
         assert not any(np.isnan(table).any() for table in tables)
 
 
-@pytest.mark.parametrize("orbital", [0, 1])
+@pytest.mark.parametrize("orbital", [pytest.param(0, marks=pytest.mark.slow), 1])
 def test_walkers_on_a_node_at_one_point_or_far_away_leave_no_nan(tmp_path, monkeypatch, orbital):
     """At L = 1 the origin is a node. They are put there just before a step, so that it meets them."""
     expected = mq.solve("cs~", spin=0, orbital=orbital, method="gaussian").mass_mev
@@ -111,6 +111,7 @@ def test_the_screen_the_json_the_csv_and_the_stored_samples_agree(tmp_path):
     assert list(shown) == pytest.approx(expected.expected, abs=0.005)
 
 
+@pytest.mark.slow
 def test_local_energies_in_single_and_double_precision_agree(al1):
     (level,) = NeuralSolver()(Problem(parse_sector("ccq~q~", 0, 1), al1).hamiltonian, Goal(1 * MEV))
     walk, (network,), differences = level.wave_function.trainers[0].walk, level.wave_function.networks, []

@@ -30,7 +30,9 @@ def test_the_trap_formula_gives_the_phase_shift_of_direct_integration(wave, dept
     assert numerator / denominator == pytest.approx(expected, rel=0.02)
 
 
-@pytest.mark.parametrize(("wave", "depth"), CASES)
+@pytest.mark.parametrize(
+    ("wave", "depth"), [*CASES[:2], *(pytest.param(*case, marks=pytest.mark.slow) for case in CASES[2:])]
+)
 def test_the_fit_finds_the_scattering_length_and_effective_range(wave, depth):
     h = well(4 * depth, width=2.0, wave=wave)
     expansion = fit_expansion(trapped_levels(GaussianSolver(), h, Goal(1e-6)), h)
@@ -61,9 +63,8 @@ def depth_for(binding):
     return brentq(level, CRITICAL[0], 2 * CRITICAL[0], xtol=1e-7)
 
 
-@pytest.mark.parametrize(
-    "solver", [GaussianSolver(), pytest.param(NeuralSolver(), marks=pytest.mark.slow)], ids=["gaussian", "vmc"]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("solver", [GaussianSolver(), NeuralSolver()], ids=["gaussian", "vmc"])
 def test_a_well_made_shallower_is_never_unbound_while_it_binds_and_never_bound_after(solver):
     def verdict(depth):
         return found(free_first, solver, well(depth), Goal(0.1 * MEV)).verdict

@@ -74,6 +74,7 @@ def test_one_seed_gives_one_result_however_the_quarks_are_typed():
     assert (first.verdict, first.threshold, first.binding_mev, first.colour_fractions) == ("confined", None, None, None)
 
 
+@pytest.mark.slow
 def test_gaussians_find_both_bound_levels_of_the_bottom_tetraquark_and_no_third():
     state = mq.solve("bbq~q~", 0, 1, states=3, method="gaussian", precision=0.5)
     assert [level.kind for level in state.levels] == ["bound", "bound", "continuum"]
@@ -147,7 +148,7 @@ def test_a_solve_loads_only_its_own_solver(method, needed):
     ("system", "method", "most_steps"),
     [
         pytest.param(("ccq~q~", 0, 0), "gaussian", 1, id="P wave, gaussian"),
-        pytest.param(("ccq~q~", 0, 0), "vmc", 600, id="P wave, vmc"),
+        pytest.param(("ccq~q~", 0, 0), "vmc", 600, id="P wave, vmc", marks=pytest.mark.slow),
         pytest.param(("csqqc~", 0, "1/2"), "gaussian", 1, id="S wave, gaussian"),
         pytest.param(("csqqc~", 0, "1/2"), "vmc", 600, id="S wave, vmc", marks=pytest.mark.slow),
     ],
@@ -181,6 +182,7 @@ def test_a_network_that_cannot_be_held_apart_still_drifts_to_its_threshold(monke
     assert abs(state.binding_mev) < 0.5 + 3 * state.error_mev
 
 
+@pytest.mark.slow
 def test_an_interruption_in_the_trap_keeps_the_free_training(al1):
     problem, rows = Problem(parse_sector("ccq~q~", "1", "2"), al1), []
     goal = Goal(0.1 * MEV, report=rows.append, interrupted=lambda: any(row.trap for row in rows))

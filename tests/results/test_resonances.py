@@ -98,6 +98,7 @@ def test_the_levels_of_a_meson_have_no_width():
         (("cqc~q~", 0, 0), {"eta_q eta_c", "omega J/psi", "D Dbar", "D* Dbar*"}, set()),
     ],
 )
+@pytest.mark.slow
 def test_each_charge_parity_keeps_the_meson_pairs_that_have_it(al1, system, even, odd):
     problem = Problem(parse_sector(*system), al1)
     order, matrix = Channels(problem.sector).conjugation()

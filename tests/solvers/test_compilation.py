@@ -126,7 +126,9 @@ def test_a_users_function_or_radial_form_that_has_changed_is_not_taken_from_the_
         assert [Program(lambda term, r: term(r))(term, X)[1] for term in terms] == [factor] * 3
 
 
-@pytest.mark.parametrize("wrapped", [lambda function: function, jax.jit], ids=["plain", "jitted"])
+@pytest.mark.parametrize(
+    "wrapped", [pytest.param(lambda function: function, marks=pytest.mark.slow), jax.jit], ids=["plain", "jitted"]
+)
 def test_a_function_term_has_the_table_that_it_reads_now(al1, wrapped):
     """JAX leaves so large a table out of a program's text. It is constant, so it only shifts the ηc of 3005.25 MeV."""
     r, table = np.linspace(0, 30, 300), np.zeros(300)

@@ -118,6 +118,7 @@ def test_every_threshold_has_its_channel(al1, name):
         assert threshold.energy > top or np.abs(energies - threshold.energy).min() < 3 * MEV, threshold.name
 
 
+@pytest.mark.slow
 def test_far_apart_each_channel_function_has_its_threshold_energy(al1):
     """Also with P and D waves, which differences of Gaussians have to make."""
     h = Problem(parse_sector("bcq~s~", "1/2", 0), al1).hamiltonian

@@ -92,7 +92,11 @@ def test_every_listed_ground_state_channel_survives_antisymmetrisation(system, s
 
 @pytest.mark.parametrize(
     "system",
-    [("ccq~q~", 0, 0), ("ccq~q~", 1, 1), ("ccc~c~", 0, 0), ("ccc~c~", 0, 1), ("cqc~q~", 0, 1), ("cqc~q~", 1, 2)],
+    [("ccq~q~", 0, 0), ("ccc~c~", 0, 1), ("cqc~q~", 0, 1)]
+    + [
+        pytest.param(system, marks=pytest.mark.slow)
+        for system in [("ccq~q~", 1, 1), ("ccc~c~", 0, 0), ("cqc~q~", 1, 2)]
+    ],
     ids=str,
 )
 def test_the_complete_list_has_the_channels_that_the_symmetries_themselves_leave(system):
