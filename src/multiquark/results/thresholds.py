@@ -18,6 +18,8 @@ def find_thresholds(problem: Problem, up_to_mev: float | None) -> list[Threshold
     if not problem.thresholds:
         return []
     usual = [t for t in problem.thresholds if all(len(cluster) == 2 for cluster in t.excited)] or problem.thresholds
+    if any(len(t.clusters) > 2 for t in problem.thresholds):  # Their tetraquarks' excited levels would take minutes.
+        usual = problem.thresholds[:1]
     offset = problem.rest_mass + min(map(problem.threshold_shift, problem.thresholds))  # No mass lies further down.
     wanted = usual[-1].energy if up_to_mev is None else up_to_mev * MEV - offset
     least = problem.by_mass(problem.thresholds)[0].energy

@@ -68,11 +68,15 @@ def _ladder(ground: Hadron, ceiling: float, library: Library) -> Iterator[Hadron
     for orbital in range(_highest_orbital(sector) + 1) if sector.is_hadron else [sector.orbital]:
         for level in range(MAX_LEVELS):
             hadron = Hadron(replace(sector, orbital=orbital), level)
-            if not sector.is_hadron and binding(hadron, library) is None:
-                break
-            if hadron.is_excited and not library.may_lie_under(hadron, ceiling):
+            if (
+                hadron != ground
+                and (hadron.is_excited or not sector.is_hadron)
+                and not library.may_lie_under(hadron, ceiling)
+            ):
                 if orbital and not level:  # A higher orbital momentum lies higher still.
                     return
+                break
+            if not sector.is_hadron and binding(hadron, library) is None:
                 break
             yield hadron
 
