@@ -140,5 +140,5 @@ def test_the_papers_recipe_reaches_a_p_wave_threshold_from_the_packet(al1):
     h = Problem(parse_sector("bbbsq~", "1/2", "1/2"), al1).hamiltonian
     solver = PaperSolver(replace(PAPER_RECIPE, max_steps=200), lambda h, goal: WavePacket(h))
     (level,) = solver(h, Goal(3 * MEV, threshold=h.splits[0].energy))
-    assert h.splits[0].quanta == 1
+    assert h.splits[0].wave_letter == "P"
     assert -3 * level.energy.error < level.energy.value - h.splits[0].energy < 15 * MEV
