@@ -5,11 +5,9 @@ from tempfile import TemporaryDirectory
 from commands import compiles, jobs
 from harness import COMMAND, cli, figure, forget_compiled_code
 
-SEEDS = range(3)
-"""A solver's steps change with the rounding, and the machine's speed drifts. So the two take turns on several seeds."""
-
 
 def table(options):
+    """A solver's steps change with the rounding, and the machine's speed drifts. So the two take turns on each seed."""
     yield "command", "baseline, s", "ours, s", "ours / baseline"
     with TemporaryDirectory() as folder:
         caches = {command: f"{folder}/cache-{k}" for k, command in enumerate((options.baseline, COMMAND))}
@@ -19,12 +17,12 @@ def table(options):
         for line, _ in jobs(run := f"{folder}/run"):
             label = f"`{line.replace(run, 'RUN')}`"
             seeded = line.startswith(("solve", "scatter", "resonances", "scan"))
-            lines = [line + f" --seed {seed}" * seeded for seed in SEEDS]
+            lines = [line + f" --seed {seed}" * seeded for seed in range(options.seeds)]
             if line.startswith(("solve", "thresholds")):
                 for command, cache in caches.items():  # So that any excited hadron is solved already.
                     cli(" ".join(["thresholds", *line.split()[1:6]]), command, cache)
             if compiles(line):
-                yield _row(f"{label}, cold", caches, lines[:1] * 2, cold=True)
+                yield _row(f"{label}, cold", caches, lines[:1] * min(2, options.seeds), cold=True)
             yield _row(label, caches, lines if seeded else lines * 3)
 
 

@@ -55,6 +55,7 @@ def main():
     parser.add_argument("--peer-python", type=Path)
     parser.add_argument("--deepquark", type=Path)
     parser.add_argument("--baseline", type=Path)
+    parser.add_argument("--seeds", type=int, default=3, help="for each row beside the baseline")
     parser.add_argument("--gpu", action="store_true", help="this machine has a GPU")
     parser.add_argument("--out", type=Path, help="keep the landscape's run in this new folder")
     options = parser.parse_args()
