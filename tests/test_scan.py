@@ -179,6 +179,7 @@ def test_ctrl_c_keeps_what_is_done_and_says_how_to_go_on(tmp_path):
     scan = start(tmp_path, "--workers", "1")
     wait_for_results(tmp_path, 2)
     workers = scan.children(recursive=True)
+    assert not any("MALLOC_TRIM_THRESHOLD_" in worker.environ() for worker in workers)  # Dask's default is slow.
     scan.send_signal(signal.SIGINT)
     printed, said = scan.communicate()
     assert (scan.wait(), printed, "Traceback" in said, all(map(has_ended, workers))) == (130, "", False, True)

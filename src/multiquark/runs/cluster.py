@@ -99,8 +99,8 @@ def _workers(address: str, count: int, scratch: str) -> Iterator[subprocess.Pope
     addresses = [address, f"--host={LOOPBACK}", f"--dashboard-address={LOOPBACK}:0"]
     environment = os.environ | process.environment(one_thread=True)
     environment |= {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "DASK_TEMPORARY_DIRECTORY": scratch}
-    # By default the nanny has malloc return every freed block to the system, which slows the solvers.
-    environment |= {"DASK_DISTRIBUTED__NANNY__PRE_SPAWN_ENVIRON__MALLOC_TRIM_THRESHOLD_": "None"}
+    # By default the nanny has malloc return every freed block to the system, which slows a scan by a fifth.
+    environment |= {"DASK_DISTRIBUTED__NANNY__PRE_SPAWN_ENVIRON": repr({"MALLOC_TRIM_THRESHOLD_": None})}
     line, quiet = [sys.executable, "-P", "-m", "dask", "worker", *addresses, *options], subprocess.DEVNULL
     with subprocess.Popen(line, env=environment, stdin=quiet, stdout=quiet, stderr=quiet, process_group=0) as nanny:
         try:
