@@ -83,7 +83,7 @@ def test_an_added_flavour_with_the_bottom_mass_is_a_second_bottom(tmp_path):
     twin, bottom = mq.thresholds("tt qbar qbar", 0, 1, model=path), mq.thresholds("bbq~q~", 0, 1)
     assert [t.mass_mev for t in twin] == pytest.approx([t.mass_mev for t in bottom])
     assert twin[0].hadrons == ["M(tq~)", "M(tq~)*"]
-    assert ["eta_c", "Lambda_t"] in [t.hadrons for t in mq.thresholds("qqtcc~", 0, "1/2", model=path, up_to=0)]
+    assert ["eta_c", "Lambda_t"] in [t.hadrons for t in mq.thresholds("qqtcc~", 0, "1/2", model=path, up_to=8700)]
 
 
 def test_a_jax_function_is_a_term_like_any_other(al1):
