@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 from jaxtyping import Float
 
-from multiquark.hamiltonian import Hamiltonian, Split
+from multiquark.hamiltonian import Hamiltonian, Split, Term
 
 RADII = 1.5
 """Hadrons exchange quarks while they overlap, which is out to about this many of their own rms distances."""
@@ -31,18 +31,21 @@ def force_range(hamiltonian: Hamiltonian) -> float:
     return float(reach)
 
 
+def _terms_between(h: Hamiltonian, split: Split) -> list[Term]:
+    """Those that act from one of its two clusters to the other."""
+    return [term for term in h.terms if len(set(term.pair) & set(split.clusters[0])) == 1]
+
+
 def _has_power_tail(h: Hamiltonian, split: Split) -> bool:
     """Whether a force that never ends acts between these colour singlets. An attractive 1/r binds, however weak."""
-    between = [term for term in h.terms if len(set(term.pair) & set(split.clusters[0])) == 1]
-    lasting = [term for term in between if term.radial.tail and term.radial.tail.strength]
+    lasting = [term for term in _terms_between(h, split) if term.radial.tail and term.radial.tail.strength]
     return any(np.abs(split.projector @ term.matrix @ split.projector).max() > 1e-9 for term in lasting)
 
 
 def _lowest_potential(h: Hamiltonian, splits: list[Split], distances: np.ndarray) -> Float[np.ndarray, " points"]:
     """The lowest eigenvalue of threshold + V(R) among these channels, for hadrons as points at the distance R."""
     first = splits[0].clusters[0]
-    between = [term for term in h.terms if len(set(term.pair) & set(first)) == 1]
-    parts = [(term.matrix, term.radial(distances)) for term in between]
+    parts = [(term.matrix, term.radial(distances)) for term in _terms_between(h, splits[0])]
     if h.fields:
         # The hadrons lie flat across their distance, so that its rounding leaves their own shapes alone.
         inside = np.random.default_rng(0).normal(size=(len(h.masses), 3)) * splits[0].radius * [0.5, 0.5, 0]

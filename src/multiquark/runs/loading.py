@@ -18,7 +18,8 @@ from multiquark.symmetry.sector import Sector
 
 def load_run(folder: str | os.PathLike[str], every: bool) -> Run:
     store = Store(folder)
-    current, entries = store.current(), _entries(store)
+    current = store.current()
+    entries = _entries(store, current)
     models = {key: Model.from_dict(entry.record["model"]) for key, entry in entries.items()}
     shown: dict[tuple[str, str], str] = {}
     for key, entry in entries.items():  # A finished result stays until another finished one replaces it.
@@ -45,9 +46,9 @@ def _labelled[Result: Label](results: list[tuple[Result, Model]]) -> list[Result
     ]
 
 
-def _entries(store: Store) -> dict[str, Entry]:
+def _entries(store: Store, current: dict[str, str]) -> dict[str, Entry]:
     """Every whole one: oldest first, but those last asked for at the end."""
-    asked = set(store.current().values())
+    asked = set(current.values())
     keys = sorted(store.every_key(), key=asked.__contains__)
     return {key: entry for key in keys if (entry := store.read(key))}
 
@@ -57,7 +58,7 @@ def find_guides(folder: str | os.PathLike[str], sectors: Sequence[Sector]) -> di
     store = Store(folder)
     if not os.path.isdir(store.folder):  # noqa: PTH112 (it takes any text)
         raise InputError(f"There is no start {str(folder)[:60]!r}: choose {one_of([*STARTS, 'the folder of a run'])}.")
-    entries = {entry.subject: entry for entry in _entries(store).values() if entry.arrays}
+    entries = {entry.subject: entry for entry in _entries(store, store.current()).values() if entry.arrays}
     if lacking := [sector for sector in sectors if str(sector) not in entries]:
         raise InputError(
             f"{folder} holds no wave function of {lacking[0]}: solve it there first, or choose another start."
