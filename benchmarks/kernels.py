@@ -30,7 +30,7 @@ def gaussian_operations(h):
 def rates():
     from multiquark import process
 
-    process.configure(one_thread=True)
+    os.environ.update(process.environment(one_thread=True))
     import jax
     import numpy as np
 

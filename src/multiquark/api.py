@@ -86,10 +86,10 @@ def _jobs(
 ) -> tuple[list[Job], Store | None]:
     settings, model = request.only(Settings), request.potential
     for sector in sectors:
-        settings.check(sector, model)
+        settings.for_sector(sector).check(sector, model)
     store = _store(request.out, model)
     guides = find_guides(settings.start, sectors) if settings.solving.start == "run" else {}
-    return [Job(sector, model, settings, release, guide=guides.get(sector)) for sector in sectors], store
+    return [Job(s, model, settings.for_sector(s), release, guide=guides.get(s)) for s in sectors], store
 
 
 def _store(out: Folder | None, model: Model) -> Store | None:

@@ -7,7 +7,7 @@ is a linear form w·x in them.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import combinations
 from math import prod
 from typing import Any
@@ -26,6 +26,9 @@ from multiquark.symmetry.quarks import Cluster
 from multiquark.symmetry.sector import WAVES, Sector
 from multiquark.symmetry.space import Matrix
 from multiquark.threads import refuse_inherited_jax
+
+DENSE_GROUP = 48
+"""Up to this many permutations keep their whole matrices, which are quicker to apply."""
 
 type Pair = tuple[int, int]
 type Form = Float[np.ndarray, " jacobi"]
@@ -68,6 +71,18 @@ class Permutation:
 
 
 @dataclass(frozen=True, eq=False)
+class ProductPermutation:
+    """One whose matrix is kept as its Kronecker factors. The 720 of six light quarks would otherwise fill 1 GB."""
+
+    order: tuple[int, ...]
+    factors: tuple[Matrix, ...]
+
+    @property
+    def matrix(self) -> Matrix:
+        return reduce(np.kron, self.factors)
+
+
+@dataclass(frozen=True, eq=False)
 class Split:
     """A channel into which a system can fall apart: its clusters, each in one level, and their relative wave.
 
@@ -95,6 +110,10 @@ class Split:
     """The largest rms distance inside a cluster."""
     hadrons: tuple[Hadron, ...] = ()
     """What the clusters are, in a quark model."""
+    space: Float[np.ndarray, "channels first second"] | None = None
+    """The projector's range, as products of two clusters' own channels. It is needed if both have several."""
+    inner_orbital: int | None = None
+    """The sum of the two clusters' own orbital momenta, where the total leaves a choice."""
 
     @property
     def name(self) -> str:
@@ -114,6 +133,18 @@ class Split:
         return tuple(map(self.excited.count, self.clusters))
 
     @property
+    def products(self) -> Float[np.ndarray, "channels first second"]:
+        """`space`; or without it, with all of the projector's range given to the larger cluster."""
+        if self.space is not None:
+            return self.space
+        weights, vectors = np.linalg.eigh(self.projector)
+        return np.expand_dims(vectors[:, weights > 0.5], 1 + (len(self.clusters[0]) > len(self.clusters[1])))
+
+    def terms_between(self, terms: Sequence[Term]) -> list[Term]:
+        """Those that act from one of its two clusters to the other."""
+        return [term for term in terms if len(set(term.pair) & set(self.clusters[0])) == 1]
+
+    @property
     def quanta(self) -> int:
         return len(self.excited) + self.wave
 
@@ -128,7 +159,7 @@ class Hamiltonian:
     masses: tuple[float, ...]
     """The first may be infinite."""
     terms: tuple[Term, ...]
-    group: tuple[Permutation, ...]
+    group: tuple[Permutation | ProductPermutation, ...]
     """Every permutation of identical particles, the identity included."""
     splits: tuple[Split, ...] = ()
     """A solver starts from the first, which is usually the lowest; none for a system that cannot fall apart."""
@@ -139,7 +170,7 @@ class Hamiltonian:
     fields: tuple[Field, ...] = ()
     """Further terms, which only the network can take."""
 
-    @property
+    @cached_property
     def channels(self) -> int:
         return len(self.group[0].matrix)
 
@@ -215,9 +246,27 @@ class Hamiltonian:
         """The map of x that puts particle i where order[i] was; orthogonal if their masses are equal."""
         return self.jacobi @ self.positions[list(order)]
 
+    @cached_property
+    def turns(self) -> Float[np.ndarray, "group jacobi jacobi"]:
+        return np.array([self.rearrangement(p.order) for p in self.group])
+
+    @cached_property
+    def _factors(self) -> list[np.ndarray]:
+        """Of the group's matrices, each stacked over the group."""
+        products = [p.factors for p in self.group if isinstance(p, ProductPermutation)]
+        factors = products if len(products) == len(self.group) else [(p.matrix,) for p in self.group]
+        return [np.array(stack) for stack in zip(*factors, strict=True)]
+
+    def channel_images(self, vectors: np.ndarray, inverse: bool = False) -> Float[np.ndarray, "size group channels"]:
+        """U_P χ for each permutation, or U_Pᵀ χ. There may be one χ for all of them, or one for each."""
+        images = vectors.reshape(len(vectors), -1, self.channels).transpose(1, 2, 0)
+        for factor in self._factors:  # Each acts on the slowest index, which then becomes the fastest.
+            images = images.reshape(len(images), factor.shape[1], -1).mT @ (factor if inverse else factor.mT)
+        return images.reshape(len(self.group), len(vectors), -1).swapaxes(0, 1)
+
     def symmetrised(self, operator: Matrix) -> Matrix:
         """The average of a channel operator over the group, which has the same expectation value."""
-        return np.mean([p.matrix @ operator @ p.matrix.T for p in self.group], axis=0)
+        return sum((p.matrix @ operator @ p.matrix.T for p in self.group), 0 * operator) / len(self.group)
 
 
 def quark_hamiltonian(sector: Sector, model: Model, splits: Sequence[Split] = ()) -> Hamiltonian:
@@ -232,7 +281,8 @@ def quark_hamiltonian(sector: Sector, model: Model, splits: Sequence[Split] = ()
         for i, j in pairs
     ]
     fields = [*_fields(term, channels) for term in model.function_terms]
-    group = [Permutation(order, channels.permutation(order)) for order in channels.identical_permutations()]
+    products = [ProductPermutation(order, channels.factors(order)) for order in channels.identical_permutations()]
+    group = [p if len(products) > DENSE_GROUP else Permutation(p.order, p.matrix) for p in products]
     if model.flux_tube and len(quarks) == 3:
         linear = next(term.name for term in model.pair_terms if (term.form, term.exponent) == ("power", 1))
         fields.append(Field(linear, _operator(channels, ()), FluxTube(model.string_tension, model.flux_tube)))

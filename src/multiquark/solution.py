@@ -8,10 +8,23 @@ from math import hypot
 from typing import NamedTuple, Protocol
 
 import numpy as np
-lazy from jaxtyping import Complex, Float
+lazy from jaxtyping import Complex, Float, Int
 
+from multiquark.errors import InputError, SolverError
 from multiquark.hamiltonian import Hamiltonian, Split
 from multiquark.symmetry.space import Matrix
+
+
+class OutOfTime(SolverError):
+    def __str__(self) -> str:
+        return "The time limit came before any result: allow more time, or lower the window."
+
+
+class TooManyChannels(InputError):
+    def __init__(self, count: int, top: float) -> None:
+        super().__init__(f"{count} channels open under the window's top, which is too many: lower it.")
+        self.count, self.top = count, top
+        """The highest top that would do."""
 
 
 class Estimate(NamedTuple):
@@ -80,6 +93,12 @@ class Goal:
     def is_late(self) -> bool:
         return time.monotonic() > self.deadline or self.interrupted()
 
+    def report_or_stop(self, row: Progress) -> None:
+        """For a calculation that has no result until its end."""
+        if self.is_late:
+            raise OutOfTime
+        self.report(row)
+
 
 type Amplitudes = Float[np.ndarray, "points orbital channels"]
 """The middle axis holds the 2L + 1 real components of `harmonics.solid_harmonics`; or, from the paper's
@@ -129,8 +148,8 @@ class Solution:
     parts: dict[str, Estimate]
     """The kinetic energy and each named term."""
     square_distances: PairValues
-    channel_density: Matrix
-    """ρ, such that the mean of a channel operator M is tr(ρ M)."""
+    channel_density: Matrix | None
+    """ρ, such that the mean of a channel operator M is tr(ρ M). A state of channel functions has none."""
     wave_function: WaveFunction
     history: tuple[Progress, ...] = ()
     collocated: Estimate | None = None
@@ -179,6 +198,51 @@ class ScaledSpectra(NamedTuple):
     trapped: dict[int, float]
     """The lowest of those levels in a weak trap."""
     trap: float
+
+
+class Reaction(NamedTuple):
+    """All that two clusters do to each other within a sphere, whatever their energy: Wigner's R matrix.
+
+    Each channel has a radial function u(x) of the mass-weighted distance, which is free beyond its radius, so that
+    E = threshold + k²/2. On those radii u = R u′, where R = ½ Σ γ γᵀ/(level − E).
+    """
+
+    thresholds: Float[np.ndarray, " channels"]
+    """Those of the frozen clusters."""
+    waves: Int[np.ndarray, " channels"]
+    radii: Float[np.ndarray, " channels"]
+    levels: Float[np.ndarray, " levels"]
+    amplitudes: Float[np.ndarray, "levels channels"]
+    """γ, the value of each level's u on the radius."""
+    depths: Float[np.ndarray, " channels"]
+    """How far under its real axis each channel's k can be followed."""
+    inside: list[Float[np.ndarray, "points levels"]]
+    """For each channel, each level's u(x) √dx at the `points`."""
+    points: list[Float[np.ndarray, "2 points"]]
+    """x and dx."""
+
+
+class Reactions(NamedTuple):
+    """What the close-coupling solver gives."""
+
+    channels: list[Split]
+    """Lowest first."""
+    best: Reaction
+    other_sphere: Reaction
+    """In the same basis, with another radius and mesh. Nothing physical depends on those."""
+    smaller: list[Reaction]
+    """With fewer interior functions, and with ones that reach less far."""
+    top: float
+    """The highest energy for which the channels are complete."""
+    remaining: float
+    """What the lowest bound level may still gain."""
+    trapped: dict[int, float]
+    """For each S wave, ε of the lowest level in a weak trap, with the lower channels left out."""
+    trap: float
+
+    @property
+    def others(self) -> list[Reaction]:
+        return [self.other_sphere, *self.smaller]
 
 
 class Solver(Protocol):

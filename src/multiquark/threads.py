@@ -4,9 +4,9 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
+lazy from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-lazy from concurrent.futures import ThreadPoolExecutor
 
 lazy from threadpoolctl import threadpool_limits
 
@@ -32,6 +32,23 @@ def one_core() -> Iterator[None]:
 def usable(wanted: int) -> int:
     """So many threads, or as many as the cores that this process may use, or one inside `one_core`."""
     return 1 if _one_core.get() else max(1, min(wanted, os.process_cpu_count() or 1))
+
+
+@contextmanager
+def in_background(work: Callable[[], object], abandoned: threading.Event) -> Iterator[Callable[[], bool]]:
+    """Start the work on a second core. The yielded function waits a moment, and says whether that has finished.
+
+    With one core it does the work itself. On leaving, the event is set, which should make unfinished work stop.
+    """
+    if usable(2) < 2:
+        yield lambda: (work(), True)[1]
+        return
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(work)
+        try:
+            yield lambda: bool(wait([future], 0.5).done) and (future.result(), True)[1]
+        finally:
+            abandoned.set()
 
 
 def fork_safe_lock() -> threading.Lock:

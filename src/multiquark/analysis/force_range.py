@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 from jaxtyping import Float
 
-from multiquark.hamiltonian import Hamiltonian, Split, Term
+from multiquark.hamiltonian import Hamiltonian, Split
 
 RADII = 1.5
 """Hadrons exchange quarks while they overlap, which is out to about this many of their own rms distances."""
@@ -31,28 +31,23 @@ def force_range(hamiltonian: Hamiltonian) -> float:
     return float(reach)
 
 
-def _terms_between(h: Hamiltonian, split: Split) -> list[Term]:
-    """Those that act from one of its two clusters to the other."""
-    return [term for term in h.terms if len(set(term.pair) & set(split.clusters[0])) == 1]
-
-
 def _has_power_tail(h: Hamiltonian, split: Split) -> bool:
     """Whether a force that never ends acts between these colour singlets. An attractive 1/r binds, however weak."""
-    lasting = [term for term in _terms_between(h, split) if term.radial.tail and term.radial.tail.strength]
+    lasting = [term for term in split.terms_between(h.terms) if term.radial.tail and term.radial.tail.strength]
     return any(np.abs(split.projector @ term.matrix @ split.projector).max() > 1e-9 for term in lasting)
 
 
 def _lowest_potential(h: Hamiltonian, splits: list[Split], distances: np.ndarray) -> Float[np.ndarray, " points"]:
     """The lowest eigenvalue of threshold + V(R) among these channels, for hadrons as points at the distance R."""
     first = splits[0].clusters[0]
-    parts = [(term.matrix, term.radial(distances)) for term in _terms_between(h, splits[0])]
+    parts = [(term.matrix, term.radial(distances)) for term in splits[0].terms_between(h.terms)]
     if h.fields:
         # The hadrons lie flat across their distance, so that its rounding leaves their own shapes alone.
         inside = np.random.default_rng(0).normal(size=(len(h.masses), 3)) * splits[0].radius * [0.5, 0.5, 0]
         positions = inside + np.multiply.outer(distances, np.outer(np.isin(range(len(h.masses)), first), [0, 0, 1]))
         values = [field.values(positions) for field in h.fields]
         parts += [(field.matrix, (value - value[-1]).round(6)) for field, value in zip(h.fields, values, strict=True)]
-    spaces = [vectors[:, weights > 0.5] for weights, vectors in (np.linalg.eigh(split.projector) for split in splits)]
+    spaces = [split.products.reshape(h.channels, -1) for split in splits]
     space = np.hstack(spaces)
     thresholds = np.diag([split.energy for split, own in zip(splits, spaces, strict=True) for _ in own.T])
     matrices = [np.multiply.outer(values, (space.T @ matrix @ space).round(12)) for matrix, values in parts]

@@ -23,6 +23,8 @@ ROUGH_PRECISION = 0.5 * MEV
 STRONGEST_TRAP = 10 * MEV
 """A few percent of a hadron's excitation, so that the trap shifts the hadrons in first order only."""
 WIDER_WELLS = (1, 1 / 3, 1 / 9)
+BASES = 3
+"""So many ever better ones are tried by `all_wells_first`."""
 FINE_EPSILON, COARSE_EPSILON = 0.08, 0.15
 """A trapped level is first solved to between these multiples of ω, since `unbound` leaves ε a margin of 1/2."""
 MAY_BIND, SURELY_BINDS = 0.55, 0.35
@@ -86,6 +88,30 @@ def brief_free_first(question: Question) -> Policy[Finding]:
             return replace(finding, evidence=finding.evidence.with_free(separated))
     evidence = yield from _released(question, finding.evidence)
     return _conclusion(question, evidence, "") if question.why_bound(evidence) else replace(finding, evidence=evidence)
+
+
+def all_wells_first(question: Question) -> Policy[Finding]:
+    """For a solver that holds every nearby channel, and to which a further well costs nothing but a better basis much.
+
+    Each basis is tried in all the wells before the next is asked for, by giving the solver a start.
+    """
+    evidence, start = Evidence(), None
+    for _ in range(BASES if question.can_trap else 0):
+        evidence = Evidence()
+        for scale in (*WIDER_WELLS, WIDER_WELLS[-1] / 3):
+            trapped = question.hamiltonian.trapped(frequency := scale * _strongest_trap(question))
+            (held,) = yield Calculation(trapped, COARSE_EPSILON * frequency, question.role, start=start)
+            level, start = TrappedLevel.of(trapped, lowest_in_trap(question.thresholds, frequency), held), None
+            evidence = replace(evidence, trapped=(*evidence.trapped, level), held=held).after(held)
+            if reason := verdict.why_unbound(evidence.trapped):
+                return Finding("unbound", reason, evidence)
+            if level.epsilon < 0:
+                break
+        if level.epsilon + level.remaining < 0 or not evidence.can_go_on:
+            break
+        start = held
+    evidence = evidence.with_free((yield question.free()))
+    return _conclusion(question, evidence, _why_undecided(question, evidence))
 
 
 def sharpened(question: Question, policy: Policy[Finding]) -> Policy[Finding]:
@@ -196,11 +222,15 @@ def _with_rivals(question: Question, evidence: Evidence) -> Policy[Evidence]:
     return evidence
 
 
-def _next_well(question: Question, evidence: Evidence, scale: float) -> Policy[Evidence]:
-    """With one more well's level, if that converges. In the first, the rivals get starts, and the lowest counts."""
+def _strongest_trap(question: Question) -> float:
     contenders = question.thresholds_within(2 * STRONGEST_TRAP)  # Those that could be lowest in a trap.
     heaviest = max(question.hamiltonian.reduced_mass(*threshold.clusters[:2]) for threshold in contenders)
-    frequency = scale * min(STRONGEST_TRAP, 0.999 / (heaviest * question.least_width**2))
+    return min(STRONGEST_TRAP, 0.999 / (heaviest * question.least_width**2))
+
+
+def _next_well(question: Question, evidence: Evidence, scale: float) -> Policy[Evidence]:
+    """With one more well's level, if that converges. In the first, the rivals get starts, and the lowest counts."""
+    frequency = scale * _strongest_trap(question)
     if evidence.trapped and _finest(question, FINEST_TRAPPED) > FINE_EPSILON * frequency:
         return evidence
     lowest = lowest_in_trap(question.thresholds, frequency)

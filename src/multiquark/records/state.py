@@ -152,6 +152,12 @@ class StateRecord(Effort, Shape, Prediction, Binding, Energy, Label, ABC):
         return "failed" if self.failed else self.verdict
 
     @property
+    def is_quick_to_sample(self) -> bool:
+        """Whether runs and reports hold its pair distributions. Those of two baryons take a minute, so must be asked for."""
+        is_dibaryon = (len(self.system), self.system.count("~")) in ((6, 0), (12, 6))
+        return bool(self.radii_fm) and not is_dibaryon
+
+    @property
     @abstractmethod
     def history(self) -> list[Step]: ...
 

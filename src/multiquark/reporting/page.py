@@ -67,7 +67,7 @@ def _details(result: State | Failure) -> dict[str, Any]:
     if result.radii_fm:
         facts.append(("radii, fm", radii(result)))
     curves = [convergence(state) for state in (result.confirmation, result) if state]
-    distributions = result.pair_distributions() if result.radii_fm else {}
+    distributions = result.pair_distributions() if result.is_quick_to_sample or result.distributions else {}
     return {
         "title": result.label,
         "facts": facts,

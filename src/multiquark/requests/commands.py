@@ -12,9 +12,9 @@ lazy from pydantic_core import core_schema
 from multiquark.errors import InputError, one_of
 from multiquark.models import Model, ModelSource, load_model
 from multiquark.progress import Listener, ScanListener
-from multiquark.requests.methods import BOX_FM, METHODS, RECIPES, STARTS, Method
+from multiquark.requests.methods import BOX_FM, MAX_PERMUTATIONS, METHODS, RECIPES, STARTS, Gaussians, Method, Network
 from multiquark.requests.options import Option, Options, choice, flag, number, validated
-from multiquark.requests.targets import Filter, Target, check_solvable, select
+from multiquark.requests.targets import Filter, Target, select
 from multiquark.symmetry.parsing import QuantumNumber, parse_sector, read_orbital, read_sign, with_charge_parity
 from multiquark.symmetry.sector import Sector
 from multiquark.units import MEV
@@ -176,8 +176,13 @@ class Settings(Numerics):
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"start": self.solving.start, "box_fm": self.solving.box_fm}
 
+    def for_sector(self, sector: Sector) -> Settings:
+        """The plain network gives way to Gaussians where it would have too many permutations."""
+        if sector.permutations > MAX_PERMUTATIONS and self.solving == Network(self.device):
+            return replace(self, method=Gaussians.name, device=None)
+        return self
+
     def check(self, sector: Sector, model: Model) -> None:
-        check_solvable(sector)
         self.solving.check(sector, model, self.states)
 
 

@@ -14,6 +14,7 @@ lazy from multiquark.analysis.evidence import Finding, Question
 lazy from multiquark.hamiltonian import Hamiltonian
 lazy from multiquark.solution import Goal, Solution, Solver, Start, Trial
 lazy from multiquark.solvers.gaussian import GaussianSolver
+lazy from multiquark.solvers.gaussian.resonating import ResonatingGroups
 lazy from multiquark.solvers.gaussian.separated import separated_level as separated_gaussians
 lazy from multiquark.solvers.neural import NeuralSolver, Recipe
 lazy from multiquark.solvers.neural.devices import find_devices
@@ -24,6 +25,8 @@ lazy from multiquark.solvers.papers.landscape import PAPER_RECIPE, PaperSolver
 
 STARTS = ("random", "packet", "gaussian")
 BOX_FM = 4.0
+MAX_PERMUTATIONS = 48
+"""Of identical quarks, for a network, which evaluates every one. Only five or six of a kind have more."""
 GUIDE_PRECISION = 0.3 * MEV
 """A fit to a guide keeps less accuracy than this."""
 
@@ -71,10 +74,20 @@ class Method(ABC):
         """The method that solves a bound state once more."""
         return None
 
+    def for_sector(self, sector: Sector, model: Model, levels: int) -> Method:
+        """Itself, unless two baryons have a better way."""
+        takes_channels = sector.is_dibaryon and not sector.orbital and levels == 1 and model.is_pairwise(sector.quarks)
+        return ChannelFunctions(self.device) if takes_channels and not self.uses_network else self
+
     def check(self, sector: Sector, model: Model, levels: int) -> None:
         """Refuse what this method cannot do."""
         if model.flux_tube and not sector.is_hadron:
             raise InputError(f"The flux tube is defined for baryons only: solve {sector.name} in a model without it.")
+        if sector.permutations > MAX_PERMUTATIONS and (self.uses_network or not model.is_pairwise(sector.quarks)):
+            raise InputError(
+                f"{sector.name} has {sector.permutations} permutations of identical quarks, and a network takes at most "
+                f"{MAX_PERMUTATIONS}: use the method gaussian, in a model of pair potentials."
+            )
 
     def check_device(self) -> None:
         """Refuse a device that this machine lacks, before anything is solved."""
@@ -102,6 +115,16 @@ class Gaussians(Method):
             raise InputError(
                 f"The Gaussian solver needs pair potentials, and {model.name} has more: use the method vmc."
             )
+
+
+class ChannelFunctions(Gaussians):
+    """Gaussians for two baryons, which are frozen but for a few interior functions."""
+
+    def solver(self, hamiltonian: Hamiltonian, saved: Trial | None = None) -> Solver:
+        return ResonatingGroups(hamiltonian)
+
+    def policy(self, question: Question, release: bool, start: Start | None) -> policy.Policy[Finding]:
+        return policy.all_wells_first(question)
 
 
 class Network(Method):

@@ -9,8 +9,6 @@ from multiquark.symmetry.parsing import QuantumNumber, parse_sector, sectors_nam
 from multiquark.symmetry.quarks import FLAVOURS, MAX_QUARKS
 from multiquark.symmetry.sector import Sector
 
-MAX_PERMUTATIONS = 48
-
 
 def pentaquarks() -> list[str]:
     return _lasting(product(_multisets(4), _multisets(1)))
@@ -22,8 +20,7 @@ def tetraquarks() -> list[str]:
 
 
 def dibaryons() -> list[str]:
-    """Those within the solvers' limit."""
-    return [name for name in _multisets(6) if sectors_named(name)[0].permutations <= MAX_PERMUTATIONS]
+    return _multisets(6)
 
 
 def _multisets(count: int) -> list[str]:

@@ -9,7 +9,7 @@ from typing import cast
 from multiquark.errors import InputError, one_of
 from multiquark.files import user_path
 from multiquark.models import Model
-from multiquark.requests.patterns import FAMILIES, MAX_PERMUTATIONS, matching
+from multiquark.requests.patterns import FAMILIES, matching
 from multiquark.symmetry.parsing import QuantumNumber, read_number
 from multiquark.symmetry.sector import Sector
 lazy from multiquark.requests.lists import read_list
@@ -41,17 +41,7 @@ def select(
             raise InputError(f"No system here can have the charge parity {charge_parity}: leave that option out.")
     if len(sectors) > MAX_SYSTEMS:
         raise InputError(f"That is {len(sectors)} systems, and a scan takes at most {MAX_SYSTEMS}: split it.")
-    for sector in sectors:
-        check_solvable(sector)
     return sectors
-
-
-def check_solvable(sector: Sector) -> None:
-    if sector.permutations > MAX_PERMUTATIONS:
-        raise InputError(
-            f"{sector.name} has {sector.permutations} permutations of identical quarks and the solvers take at most "
-            f"{MAX_PERMUTATIONS}, so choose a content with no more than four of a kind."
-        )
 
 
 def _filtered(sectors: list[Sector], kind: str, wanted: Filter) -> list[Sector]:

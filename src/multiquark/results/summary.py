@@ -159,11 +159,12 @@ def _shape(problem: Problem, finding: Finding) -> Shape:
     binding = problem.thresholds[0].energy - ground.energy.value if problem.thresholds else inf
     kinds = pair_kinds(problem.sector, problem.unsplit.pairs)
     radii = {kind: radius(ground, places, binding) for kind, places in kinds.items()}
-    projectors = Channels(problem.sector).colour_projectors()
+    density = ground.channel_density
+    projectors = {} if density is None else Channels(problem.sector).colour_projectors()
     return Shape(
         radii_fm={kind: float(each.value * HBAR_C) for kind, each in radii.items()},
         radii_error_fm={kind: float(each.error * HBAR_C) for kind, each in radii.items()},
-        colour_fractions={name: float(np.vdot(ground.channel_density, matrix)) for name, matrix in projectors.items()}
+        colour_fractions={name: float(np.sum(matrix * density)) for name, matrix in projectors.items()}
         or None,
     )
 

@@ -15,7 +15,7 @@ from multiquark.problem import Problem, independent_levels
 from multiquark.progress import Listener
 from multiquark.records.base import composed
 from multiquark.requests.commands import Settings
-from multiquark.requests.methods import Gaussians
+from multiquark.requests.methods import ChannelFunctions, Gaussians, Method
 from multiquark.results import parts
 from multiquark.results.state import Failure, State
 from multiquark.results.summary import summarise
@@ -43,9 +43,15 @@ class Job:
     """This job's own result, if a time limit cut it short."""
 
     @property
+    def method(self) -> Method:
+        return self.settings.solving.for_sector(self.sector, self.model, self.settings.states)
+
+    @property
     def needs_check(self) -> bool:
         """Against an independent bound. docs/validation.md has the systems that are known to do without."""
         sector, model = self.sector, self.model
+        if isinstance(self.method, ChannelFunctions):  # They start from every grouping of the quarks themselves.
+            return not model.is_built_in
         if not sector.is_hadron:
             return not model.is_built_in or len(sector.quarks) == 6 or sector.orbital > 0
         by_network = self.settings.solving.uses_network or not model.is_pairwise(sector.quarks)
@@ -73,12 +79,12 @@ class Job:
         if len(self.sector.charge_parities) > 1 and finding.verdict == "bound" and not goal.is_late:
             problem, finding = stages.lowest_bound_sector(problem, partial(self._find, goal)) or (problem, finding)
         state = self._summarised(problem, finding, started)
-        if state.verdict == "bound" and (second := settings.solving.confirmation(problem.hamiltonian)):
+        if state.verdict == "bound" and (second := self.method.confirmation(problem.hamiltonian)):
             state = stages.confirmed(state, finding, replace(settings, method=second.name), goal)
         return replace(stages.with_charge_parity(state), seconds=time.monotonic() - started), not goal.is_late
 
     def _find(self, goal: Goal, problem: Problem) -> Finding:
-        method, h = self.settings.solving, problem.hamiltonian
+        method, h = self.method, problem.hamiltonian
         question = Question(h, goal.precision, self.settings.states)
         steps = method.policy(question, self.release, self._start(problem))
         if self.needs_check:
@@ -108,7 +114,7 @@ class Job:
 
     def entry(self, state: State, finished: bool, stored: bool = True) -> Entry:
         """A stored result has its pair distributions, so that a report need not sample them."""
-        distributions = state.pair_distributions() if stored and state.radii_fm else {}
+        distributions = state.pair_distributions() if stored and state.is_quick_to_sample else {}
         return archive.state_entry(self.request, state, finished, distributions)
 
     def failure(self, error: BaseException) -> Entry:

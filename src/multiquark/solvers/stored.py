@@ -33,7 +33,7 @@ class StoredWaveFunction:
     @cached_property
     def restored(self) -> WaveFunction:
         """As its solver's own type, from which that solver can go on."""
-        if str(self.stored["kind"]) in ("gaussian", "radial"):
+        if str(self.stored["kind"]) in ("gaussian", "molecular", "radial"):
             return restore(quark_hamiltonian(self.sector, self.model).trapped(self.trap), self.stored)
         networks = {network.kind: network for network in (Ansatz, ResidualAnsatz, SigmoidAnsatz)}
         return NeuralState.restore(networks[str(self.stored["kind"])], self.stored, self.device)

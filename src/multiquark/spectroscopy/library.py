@@ -89,7 +89,7 @@ class Library:
             Status[record["status"]],
             {name: Estimate(*part) for name, part in record["parts"].items()},
             np.array(record["square_distances"]),
-            np.array(record["channel_density"]),
+            record["channel_density"] and np.array(record["channel_density"]),
             StoredWaveFunction(arrays, sector, self.model, device=self.device),
         )
 
@@ -101,6 +101,6 @@ def _record(solution: Solution) -> dict[str, Any]:
         "status": solution.status.name,
         "parts": {name: part[:2] for name, part in solution.parts.items()},
         "square_distances": solution.square_distances.tolist(),
-        "channel_density": solution.channel_density.tolist(),
+        "channel_density": None if solution.channel_density is None else solution.channel_density.tolist(),
         "arrays": {name: (array.dtype.str, array.tolist()) for name, array in solution.wave_function.arrays().items()},
     }

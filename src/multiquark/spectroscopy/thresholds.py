@@ -109,8 +109,10 @@ def _candidates(quarks: tuple[Quark, ...]) -> list[Hadron]:
 
 
 def _split(channels: Channels, clusters: tuple[Cluster, ...], hadrons: Hadrons, wave: int, library: Library) -> Split:
-    projectors = map(channels.hadron_projector, clusters, (hadron.sector for hadron in hadrons), strict=True)
-    return with_hadrons(Split(clusters, reduce(np.matmul, projectors), wave=wave), hadrons, library)
+    sectors = [hadron.sector for hadron in hadrons]
+    projector = reduce(np.matmul, map(channels.hadron_projector, clusters, sectors, strict=True))
+    space = channels.product_space(clusters, sectors) if len(clusters) == 2 else None
+    return with_hadrons(Split(clusters, projector, wave=wave, space=space), hadrons, library)
 
 
 def with_hadrons(split: Split, hadrons: Sequence[Hadron], library: Library) -> Split:

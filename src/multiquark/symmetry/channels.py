@@ -18,7 +18,7 @@ class Channels:
 
     def __init__(self, sector: Sector) -> None:
         self.quarks = sector.quarks
-        self._total_isospin = int(sector.isospin)
+        self._sector = sector
         self._anti = [quark.anti for quark in self.quarks]
         self.colour = colour_space(self._anti)
         self.spin = spin_space([True] * len(self.quarks), sector.spin)
@@ -39,8 +39,12 @@ class Channels:
 
     def permutation(self, order: Sequence[int]) -> Matrix:
         """U_P, with the sign of the permutation, so that Ψ(x) = Σ_P U_P ψ(Px) is antisymmetric."""
+        return reduce(np.kron, self.factors(order))
+
+    def factors(self, order: Sequence[int]) -> tuple[Matrix, ...]:
+        """Those of U_P in colour, spin and isospin."""
         sign = 1 - 2 * (sum(a > b for a, b in combinations(order, 2)) % 2)
-        return sign * self._product(**{kind: space.permutation(order) for kind, space in self._spaces.items()})
+        return sign * self.colour.permutation(order), self.spin.permutation(order), self.isospin.permutation(order)
 
     def identical_permutations(self) -> list[tuple[int, ...]]:
         """Every permutation of identical quarks, the identity first."""
@@ -54,7 +58,7 @@ class Channels:
         """
         half = len(self.quarks) // 2
         order = (*range(half, 2 * half), *range(half))
-        return order, (-1) ** (len(light_places(self.quarks)) // 2 + self._total_isospin) * self.permutation(order)
+        return order, (-1) ** (len(light_places(self.quarks)) // 2 + int(self._sector.isospin)) * self.permutation(order)
 
     def _casimir(self, kind: str, places: Cluster, own: float) -> Matrix:
         """(Σ T_i)² = Σ T_i² + 2 Σ T_i·T_j."""
@@ -70,6 +74,21 @@ class Channels:
             spin=eigenprojector(self._casimir("spin", cluster, 3 / 4), spin * (spin + 1)),
             isospin=eigenprojector(self._casimir("isospin", light, 3 / 4), isospin * (isospin + 1)),
         )
+
+    def product_space(self, clusters: Sequence[Cluster], hadrons: Sequence[Sector]) -> np.ndarray:
+        """The states in which two hadrons each have one of their own channels, of shape (channels, first, second).
+
+        Each is found from its part in which the first hadron has its highest projections, and the second the rest.
+        """
+        first, second, total = Channels(hadrons[0]), hadrons[1], self._sector
+        doublets = [quark.flavour == "q" for quark in second.quarks]
+        partners = {
+            "colour": colour_space([quark.anti for quark in second.quarks]),
+            "spin": spin_space([True] * len(doublets), second.spin, total.spin - hadrons[0].spin),
+            "isospin": spin_space(doublets, second.isospin, total.isospin - hadrons[0].isospin),
+        }
+        factors = [self._spaces[kind].products(clusters, first._spaces[kind], own) for kind, own in partners.items()]
+        return reduce(np.kron, (factor / np.linalg.norm(factor[:, 0, 0]) for factor in factors))
 
     def colour_projectors(self) -> dict[str, Matrix]:
         """Onto the colours of the pairs (12)(34), for a tetraquark or pentaquark; none for other sizes.

@@ -55,6 +55,11 @@ class Sector:
         return len(self.quarks) <= 3
 
     @property
+    def is_dibaryon(self) -> bool:
+        """Six quarks, or six antiquarks."""
+        return len(self.quarks) == 6 and len({quark.anti for quark in self.quarks}) == 1
+
+    @property
     def permutations(self) -> int:
         """The number of permutations of identical quarks."""
         return prod(map(factorial, Counter(self.quarks).values()))

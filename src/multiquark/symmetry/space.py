@@ -31,6 +31,12 @@ class Space:
     def exchange(self, i: int, j: int) -> Matrix:
         return self.overlap(self.states.swapaxes(1 + i, 1 + j))
 
+    def products(self, places: Sequence[Sequence[int]], first: Space, second: Space) -> np.ndarray:
+        """The overlaps with each product of two spaces' states, which hold the particles at these places."""
+        states = self.states.transpose(0, *(1 + place for own in places for place in own))
+        a, b = (space.states.reshape(len(space.states), -1) for space in (first, second))
+        return np.asarray(a @ states.reshape(len(states), a.shape[1], -1) @ b.T)
+
     def contraction(self, i: int, j: int) -> Matrix:
         """|δ⟩⟨δ|, where δ joins the indices of particles i and j."""
         traces = np.trace(self.states, axis1=1 + i, axis2=1 + j).reshape(len(self.states), -1)

@@ -8,9 +8,12 @@ import numpy as np
 from multiquark.symmetry.space import Matrix, Space
 
 
-def spin_space(doublet: Sequence[bool], total: Fraction) -> Space:
-    """The highest-weight states with this total, coupled from left to right; `doublet` says who takes part."""
-    states = _coupled(sum(doublet), float(total), float(total))
+def spin_space(doublet: Sequence[bool], total: Fraction, projection: Fraction | None = None) -> Space:
+    """The states with this total, coupled from left to right; `doublet` says who takes part.
+
+    By default they have the highest projection.
+    """
+    states = _coupled(sum(doublet), float(total), float(total if projection is None else projection))
     return Space(np.reshape(states, (len(states), *(2 if member else 1 for member in doublet))))
 
 

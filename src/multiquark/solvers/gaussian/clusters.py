@@ -1,29 +1,33 @@
 """The clusters of a split on their own, and the channels that their levels open."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import sha256
 from itertools import count, product
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Complex, Float
-from scipy.linalg import block_diag, eig, orth
+from scipy.linalg import block_diag, eig
 
+from multiquark import cache
 from multiquark.errors import InputError
-from multiquark.hamiltonian import Hamiltonian, Permutation, Split
+from multiquark.hamiltonian import Hamiltonian, Pair, Permutation, Split, Term
+from multiquark.models import Power
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.expansion import closed_forms
 from multiquark.solvers.gaussian.growth import grown, starting_basis
 from multiquark.solvers.gaussian.refine import refine
-from multiquark.solvers.gaussian.scales import with_best_vectors
 from multiquark.solvers.gaussian.spectrum import Matrices, diagonalise
 from multiquark.solvers.packet import packets
-from multiquark.symmetry.quarks import Cluster
+from multiquark.symmetry.sector import coupled
 from multiquark.symmetry.selection import relative_waves
 
-ORBITALS, MAX_QUANTA, MAX_LEVELS = range(3), 4, 6
-"""The orbital momenta in a cluster, the most that a channel's three add up to, and the most levels of each."""
+ORBITALS = frozendict({1: 1, 2: 5, 3: 3})
+"""How many orbital momenta a cluster of so many particles can have."""
+MAX_LEVELS = 6
+"""Of each."""
 
 
 class Sizes(NamedTuple):
@@ -53,6 +57,19 @@ class ClusterLevels:
     @cached_property
     def energies(self) -> Float[np.ndarray, " levels"]:
         return self.rotated(0.0)[0].real
+
+    @cached_property
+    def extents(self) -> Float[np.ndarray, " levels"]:
+        """The largest √(3⟨r⁴⟩/5⟨r²⟩) of its pairs. That is the rms distance for a Gaussian, and more for a long tail."""
+        if (h := self.hamiltonian) is None:
+            return np.zeros(1)
+        states = self.rotated(0.0)[1]
+
+        def moment(orbit: tuple[Pair, ...], power: int) -> np.ndarray:
+            terms = [Term("moment", pair, np.eye(h.channels), Power(1.0, power)) for pair in orbit]
+            return np.diag(states.T @ Integrals(h, terms, kinetic=0.0).within(self.basis)[0] @ states)
+
+        return np.sqrt(np.max([0.6 * moment(orbit, 4) / moment(orbit, 2) for orbit in h.pair_orbits], axis=0))
 
     def rotated(self, angle: float) -> tuple[Complex[np.ndarray, " levels"], Complex[np.ndarray, "size levels"]]:
         """The levels solved again at this angle, with their coefficients."""
@@ -97,78 +114,96 @@ class Clusters:
     """Solves the clusters of a Hamiltonian's splits, each only once."""
 
     def __init__(self, hamiltonian: Hamiltonian) -> None:
-        self.hamiltonian, self._solved = hamiltonian, dict[bytes, ClusterLevels]()
+        self.hamiltonian = hamiltonian
+        self._alone: dict[object, tuple[Hamiltonian, str]] = {}
+        self._solved: dict[object, ClusterLevels] = {}
 
     def levels(self, split: Split, place: int, orbital: int, levels: int, sizes: Sizes) -> ClusterLevels:
         if len(split.clusters[place]) == 1:
-            return ClusterLevels(None, Basis(np.zeros((1, 0, 0)), np.zeros((1, 0)), np.ones((1, 1))), 1)
-        h = self._alone(split, place, orbital)
+            own = split.products.shape[1 + place]
+            return ClusterLevels(None, Basis(np.zeros((1, 0, 0)), np.zeros((1, 0)), np.eye(1, own)), 1)
+        h, digest = self.alone(split, place, orbital)
         known = split.states[place] if split.states and (orbital, levels) == (split.orbitals[place], 1) else {}
-        if known.get("kind") == "gaussian":  # Its vectors are in other channels, so only its shapes can be kept.
-            return ClusterLevels(h, with_best_vectors(h, known["stiffness"], known["direction"]), levels)
+        if known.get("kind") == "gaussian":
+            return ClusterLevels(h, Basis(*(known[name] for name in Basis._fields)), levels)
         size = sizes.pair + 2 * (levels - 1) if len(h.masses) == 2 else sizes.triple * (1 + levels) // 2
-        matrices = np.array([term.matrix for term in h.terms] + [p.matrix for p in h.group]).round(9) + 0.0
-        key = (
-            repr([h.masses, orbital, levels, size, sizes.rotatable, [closed_forms(h, t) for t in h.terms]]).encode()
-            + matrices.tobytes()
-        )
-        if key not in self._solved:
-            rng, shapes = np.random.default_rng(0), packets(h)
-            first = starting_basis(shapes, h, levels, rng)
-            first = first.take(np.arange(min(first.size, size)))
-            *_, basis = grown(Integrals(h), first, shapes, h, levels, size, rng)
-            if sizes.rotatable:
-                basis = refine(Stretched(h), basis, len(SCALES) * levels, iterations=100)
-            self._solved[key] = ClusterLevels(h, basis, levels)
+        if (key := (h, levels, size, sizes.rotatable)) not in self._solved:
+            name = f"clusters/{digest}_{levels}_{size}_{sizes.rotatable}"
+            if (fields := cache.read(name)) is None:
+                cache.write(name, fields := [field.tolist() for field in _optimised(*key)])
+            self._solved[key] = ClusterLevels(h, Basis(*map(np.array, fields)), levels)
         return self._solved[key]
 
-    def _alone(self, split: Split, place: int, orbital: int) -> Hamiltonian:
-        h, cluster, space = self.hamiltonian, split.clusters[place], channel_space(split, place)
-        terms = [
-            replace(t, pair=(cluster.index(t.pair[0]), cluster.index(t.pair[1])), matrix=space.T @ t.matrix @ space)
-            for t in h.terms
-            if set(t.pair) <= set(cluster)
-        ]
-        group = [
-            Permutation(tuple(cluster.index(p.order[i]) for i in cluster), space.T @ p.matrix @ space)
-            for p in h.group
-            if all(i in cluster or i == image for i, image in enumerate(p.order))
-        ]
-        return Hamiltonian(tuple(h.masses[i] for i in cluster), tuple(terms), tuple(group), orbital=orbital)
+    def alone(self, split: Split, place: int, orbital: int) -> tuple[Hamiltonian, str]:
+        """A cluster's Hamiltonian, and a digest that is the same for every cluster with the same levels."""
+        if (key := (split.multiplets, place, orbital)) not in self._alone:
+            h, cluster = self.hamiltonian, split.clusters[place]
+            space = split.products.take(0, axis=2 - place)
+
+            def own(matrix: np.ndarray) -> np.ndarray:
+                return (space.T @ matrix @ space).round(13) + 0.0
+
+            terms = [
+                replace(t, pair=(cluster.index(t.pair[0]), cluster.index(t.pair[1])), matrix=own(t.matrix))
+                for t in h.terms
+                if set(t.pair) <= set(cluster)
+            ]
+            group = [
+                Permutation(tuple(cluster.index(p.order[i]) for i in cluster), own(p.matrix))
+                for p in h.group
+                if all(i in cluster or i == image for i, image in enumerate(p.order))
+            ]
+            masses = [h.masses[i] for i in cluster]
+            # A meson and its antiparticle must get the very same basis, or C would not map one onto the other.
+            masses = sorted(masses, reverse=True) if len(masses) == 2 else masses
+            alone = Hamiltonian(tuple(masses), tuple(terms), tuple(group), orbital=orbital)
+            content = [masses, orbital, [closed_forms(alone, t) for t in terms]]
+            matrices = np.array([t.matrix for t in terms] + [p.matrix for p in group]).round(9) + 0.0
+            digest = sha256(repr(content).encode() + matrices.tobytes()).hexdigest()
+            twin = next((each for each in self._alone.values() if each[1] == digest), None)
+            self._alone[key] = twin or (alone, digest)
+        return self._alone[key]
 
     def channels(self, ceiling: float) -> list[Split]:
-        """Every channel with L = 0 that opens under this energy, lowest first. Some may vanish by symmetry."""
-        found = []
-        for split in {s.multiplets: replace(s, states=()) for s in self.hamiltonian.splits[::-1]}.values():
-            orbitals = [ORBITALS[: 1 if len(cluster) == 1 else None] for cluster in split.clusters]
-            grounds = [min(self.levels(split, k, L, 1, ROUGH).energies[0] for L in orbitals[k]) for k in (0, 1)]
-            ladders = [
-                [(L, *rung) for L in orbitals[k] for rung in enumerate(self._under(split, k, L, ceiling - other))]
-                for k, other in enumerate(grounds[::-1])
-            ]
+        """Every channel of two clusters that opens under this energy, lowest first. Some may vanish by symmetry."""
+        found, total = [], self.hamiltonian.orbital
+        for split in self.two_cluster_splits():
+            if split.hadrons and split.energy > ceiling:  # That is its lowest channel.
+                continue
+            orbitals = [range(ORBITALS[len(cluster)]) for cluster in split.clusters]
+            grounds = [min(self.levels(split, k, L, 1, ROUGH).energies[0] for L in orbitals[k][:2]) for k in (0, 1)]
+            ladders = [list(self._ladder(split, k, orbitals[k], ceiling - grounds[1 - k])) for k in (0, 1)]
             for (a, m, first), (b, n, second) in product(*ladders):
-                waves = relative_waves(a, b, orbital=0)
                 excited = (split.clusters[0],) * a + (split.clusters[1],) * b
-                channel = replace(split, energy=float(first + second), excited=excited, levels=(m, n))
-                found += [replace(channel, wave=wave) for wave in waves]
-        found = [channel for channel in found if channel.energy < ceiling and channel.quanta <= MAX_QUANTA]
-        return sorted(found, key=lambda channel: channel.energy)
+                channel = replace(split, energy=first + second, excited=excited, levels=(m, n))
+                for wave, inner in product(relative_waves(a, b, total), map(int, coupled(a, b))):
+                    if total in coupled(inner, wave):
+                        found.append(replace(channel, wave=wave, inner_orbital=inner))
+        return sorted((channel for channel in found if channel.energy < ceiling), key=lambda channel: channel.energy)
 
-    def _under(self, split: Split, place: int, orbital: int, ceiling: float) -> Sequence[float]:
-        for levels in count(1):
-            energies = self.levels(split, place, orbital, levels, ROUGH).energies
-            if energies[-1] > ceiling or len(energies) < levels:
-                break
-            if levels > MAX_LEVELS:
-                raise InputError(f"The window reaches past the first {MAX_LEVELS} levels of a hadron: lower it.")
-        return energies[energies < ceiling].tolist()
+    def two_cluster_splits(self) -> list[Split]:
+        """One for each pair of multiplets, without the wave functions that it may hold."""
+        splits = [s for s in self.hamiltonian.splits if len(s.clusters) == 2 and max(map(len, s.clusters)) in ORBITALS]
+        return list({split.multiplets: replace(split, states=()) for split in splits[::-1]}.values())
+
+    def _ladder(self, split: Split, place: int, orbitals: range, ceiling: float) -> Iterator[tuple[int, int, float]]:
+        """The orbital momentum, number and energy of each level under the ceiling."""
+        for orbital in orbitals:
+            for levels in count(1):
+                energies = self.levels(split, place, orbital, levels, ROUGH).energies
+                if energies[-1] > ceiling or len(energies) < levels:
+                    break
+                if levels > MAX_LEVELS:
+                    raise InputError(f"The window reaches past the first {MAX_LEVELS} levels of a hadron: lower it.")
+            if orbital and energies[0] > ceiling:  # A higher orbital momentum lies higher still.
+                return
+            yield from ((orbital, level, energy) for level, energy in enumerate(energies.tolist()) if energy < ceiling)
 
 
-def channel_space(split: Split, place: int) -> Float[np.ndarray, "channels own"]:
-    """A cluster's own channels. The larger cluster has all of the split's, since a meson has only one."""
-    space = orth(split.projector, 1e-6)
-    return space if place == carrier(split.clusters) else space[:, :1]
-
-
-def carrier(clusters: Sequence[Cluster]) -> int:
-    return int(len(clusters[1]) >= len(clusters[0]))
+def _optimised(h: Hamiltonian, levels: int, size: int, rotatable: bool) -> Basis:
+    rng, shapes = np.random.default_rng(0), packets(h)
+    first = starting_basis(shapes, h, levels, rng)
+    *_, basis = grown(Integrals(h), first.take(np.arange(min(first.size, size))), shapes, h, levels, size, rng)
+    if rotatable:
+        return refine(Stretched(h), basis, len(SCALES) * levels, iterations=100)
+    return refine(Integrals(h), basis, levels, iterations=200)

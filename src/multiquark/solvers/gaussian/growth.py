@@ -53,10 +53,10 @@ def fresh(shapes: list[Packet], hamiltonian: Hamiltonian, count: int, rng: np.ra
     stiffness = np.array([packet.stiffness(np.exp(rng.uniform(-6, -1))) for packet in chosen])
     noise = rng.normal(size=(count, hamiltonian.channels)) / hamiltonian.channels**0.5
     vector = np.array([packet.vector for packet in chosen]) + noise * rng.choice([0.2, 3.0], size=(count, 1))
-    return Basis(_distorted(stiffness, rng), rng.normal(size=stiffness.shape[:2]), vector)
+    return Basis(distorted(stiffness, rng), rng.normal(size=stiffness.shape[:2]), vector)
 
 
-def _distorted(stiffness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def distorted(stiffness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """L exp(X) Lᵀ, where A = L Lᵀ and X is a random symmetric matrix."""
     noise = rng.normal(size=stiffness.shape) * rng.uniform(0.1, 0.5, size=(len(stiffness), 1, 1))
     values, axes = np.linalg.eigh(noise + noise.mT)
@@ -74,7 +74,7 @@ def _candidates(
     variances = (forms * np.linalg.solve(stiffness, forms[..., None])[..., 0]).sum(axis=1)
     squeeze = np.exp(rng.uniform(0, 3, size=count)) / variances
     squeezed = stiffness + np.einsum("k,ka,kb->kab", squeeze, forms, forms)
-    stiffness = np.where(rng.random((count, 1, 1)) < 0.4, squeezed, _distorted(stiffness, rng))
+    stiffness = np.where(rng.random((count, 1, 1)) < 0.4, squeezed, distorted(stiffness, rng))
     copies = Basis(stiffness, _jittered(direction, rng), _jittered(vector, rng))
     pool = copies.join(fresh(shapes, hamiltonian, count // 8 + 1, rng))
     return pool.take(is_sound(pool)).normalised(hamiltonian.orbital)
@@ -114,13 +114,14 @@ def grown(
     levels: int,
     size: int,
     rng: np.random.Generator,
+    iterations: int = ITERATIONS,
 ) -> Iterator[Basis]:
     """Each basis on the way to exactly this size. Only the last is optimised in full."""
     while basis.size < size:
-        yield (basis := refine(integrals, basis, levels, ITERATIONS // 3))
+        yield (basis := refine(integrals, basis, levels, iterations // 3))
         basis = grow(integrals, basis, shapes, hamiltonian, levels, rng)
         basis = basis.take(np.arange(min(basis.size, size)))
-    yield refine(integrals, basis, levels, ITERATIONS)
+    yield refine(integrals, basis, levels, iterations)
 
 
 def _predicted_lowering(

@@ -1,14 +1,16 @@
 """Matrix elements between correlated Gaussians, and their gradient, compiled by Numba.
 
-A function is exp(−½ xᵀAx) 𝒴_LM(u·x) χ, with 𝒴 a solid harmonic and χ a channel vector. For a bra (A, u) and
-a ket (A′, u′), with C = (A + A′)⁻¹, K = C A′ and ρ = uᵀC u′, and in units of det(C)^(3/2):
+A function is exp(−½ xᵀAx) χ times a polynomial in some vectors u·x (see `legs.py`), and χ is a channel vector. For a
+bra A and a ket A′, let C = (A + A′)⁻¹ and K = C A′. By Wick's theorem an element is a weighted sum over the pairings
+of the vectors. In units of det(C)^(3/2), and with products over a pairing's edges (i, j), each pairing gives
 
-    overlap   ρ^L
-    −½∇²      (3/2) tr(A K) ρ^L + L ρ^(L−1) (Kᵀu)·(u′ − Kᵀu′)
-    V(|w·x|)  Σ_n binom(L, n) ρ^(L−n) (γγ′)^n f_n,   γ = wᵀC u,  γ′ = wᵀC u′
+    overlap   Π ρ                              ρ = u_iᵀ C u_j
+    −½∇²      ((3/2) tr(A K) + ∂_ε) Π (ρ + εκ)   κ = −y_i·y_j,  y = Kᵀu for a bra and Kᵀu − u for a ket
+    V(|w·x|)  Π (ρ + γ_i γ_j D)                 γ = wᵀ C u
 
-Here f_n = (d/dc)^n ⟨V⟩ / (3/2)_n, and ⟨V⟩ is the mean over a Gaussian cloud of variance c = wᵀC w. For a power and
-for a Gaussian alike, ⟨V⟩ = scale × (c + offset)^exponent. One bra meets a tile of kets at a time, one in each lane.
+Here Dⁿ stands for f_n = (d/dc)ⁿ ⟨V⟩ / (3/2)_n, and ⟨V⟩ is the mean over a Gaussian cloud of variance c = wᵀC w. For a
+power and for a Gaussian alike, ⟨V⟩ = scale × (c + offset)^exponent. One bra meets a tile of kets at a time, one in each
+lane.
 """
 
 from collections.abc import Callable
@@ -30,18 +32,20 @@ def _part[Function: Callable[..., object]](function: Function) -> Function:
 class Operator(NamedTuple):
     """kinetic × (−½∇²) + Σ_t matrix[t] × V_t(|forms[pair[t]]·x|), where matrix 0 is the identity."""
 
-    orbital: int
     kinetic: float
     forms: Float[np.ndarray, "pairs n"]
     places: Int[np.ndarray, "terms 2"]
     """A term's pair and matrix."""
     parameters: Float[np.ndarray, "terms 3"]
     """Its scale, offset and exponent. Neighbours with one pair and offset share a square root."""
+    weights: Float[np.ndarray, " pairings"]
+    edges: Int[np.ndarray, "pairings edges 2"]
+    """The bra's vectors are numbered first, and then the ket's."""
 
 
 class Bras(NamedTuple):
     stiffness: Float[np.ndarray, "bras n n"]
-    direction: Float[np.ndarray, "bras n"]
+    direction: Float[np.ndarray, "bras vectors n"]
     vectors: Float[np.ndarray, "bras matrices channels"]
     """χ times each of the operator's matrices."""
 
@@ -50,7 +54,7 @@ class Kets(NamedTuple):
     """Every image of every function under the group, function by function."""
 
     stiffness: Float[np.ndarray, "tiles n n WIDTH"]
-    direction: Float[np.ndarray, "tiles n WIDTH"]
+    direction: Float[np.ndarray, "tiles vectors n WIDTH"]
     vector: Float[np.ndarray, "tiles channels WIDTH"]
     vector_rows: Float[np.ndarray, "tiles*WIDTH channels"]
     """The same, for a matrix product."""
@@ -68,23 +72,28 @@ class Tile(NamedTuple):
     variance: Lanes  # c
     channel: Lanes  # χ M χ′, for each matrix
     spatial: Lanes  # what multiplies it
-    ends: Lanes  # C u, C u′, Kᵀu, u′ − Kᵀu′
-    rho: Lanes  # the powers of ρ
-    gammas: Lanes  # γ, γ′
-    taus: Lanes  # the powers of γγ′
     means: Lanes  # Σ channel × f_n over a pair's terms
-    pushed: Lanes  # the slopes in u and u′, at fixed C
+    ends: Lanes  # C u and y, for each vector
+    links: Lanes  # ρ and κ
+    gammas: Lanes  # γ
+    product: Lanes  # the coefficients of Dⁿ in one pairing
+    polynomials: Lanes  # their sum over the pairings, for each pair
+    on_links: Lanes  # the slopes in ρ and κ, and in γ
+    on_gammas: Lanes
+    pushed: Lanes  # the slope in one u at fixed C, and in its y
     by_matrix: Lanes  # the slopes in A and u so far
     by_direction: Lanes
 
 
 @numba.njit(inline="always")
-def _new_tile(operator: Operator, matrices: int) -> Tile:
-    (pairs, n), orders = operator.forms.shape, operator.orbital + 1
+def _new_tile(operator: Operator, bras: Bras, kets: Kets) -> Tile:
+    (pairs, n), orders, matrices = operator.forms.shape, operator.edges.shape[1] + 1, bras.vectors.shape[1]
+    v = bras.direction.shape[1] + kets.direction.shape[1]
     return Tile(
         scratch((n, n)), scratch((n, n)), scratch((pairs, n)), scratch((pairs,)), scratch((matrices,)),
-        scratch((matrices,)), scratch((4, n)), scratch((orders + 1,)), scratch((2, pairs)), scratch((orders, pairs)),
-        scratch((orders + 1, pairs)), scratch((2, n)), scratch((n, n)), scratch((n,)),
+        scratch((matrices,)), scratch((orders + 1, pairs)), scratch((2, v, n)), scratch((2, v, v)), scratch((v, pairs)),
+        scratch((orders,)), scratch((orders, pairs)), scratch((2, v, v)), scratch((v, pairs)), scratch((2, n)),
+        scratch((n, n)), scratch((v, n)),
     )  # fmt: skip
 
 
@@ -104,8 +113,8 @@ def elements(
     Unless `weights` is empty, also set `slopes` to the derivative of Σ weights × elements in each bra. `row` is
     zeroed work space: for each ket two elements, two weights, and the slope in each χ M χ′.
     """
-    orbital, matrices, graded = operator.orbital, bras.vectors.shape[1], weights.shape[2] > 0
-    t, cells, flat = _new_tile(operator, matrices), view(row), row.reshape(len(row), -1)
+    matrices, graded = bras.vectors.shape[1], weights.shape[2] > 0
+    t, cells, flat = _new_tile(operator, bras, kets), view(row), row.reshape(len(row), -1)
     stiffness, direction, vector = view(kets.stiffness), view(kets.direction), view(kets.vector)
     for i in range(len(spans)):
         _clear(t.by_matrix)
@@ -115,79 +124,91 @@ def elements(
                 flat[2, k], flat[3, k] = weights[i, 0, j], weights[i, 1, j]
         for k in range((spans[i] * kets.images + WIDTH - 1) // WIDTH):
             norm, trace = _geometry(operator.forms, bras.stiffness, i, stiffness, k, t)
-            twist = _angular(orbital, bras.direction, i, direction, k, t)
+            angular, twist = _angular(operator, bras.direction, i, direction, k, t)
             _channels(bras.vectors, i, vector, k, t.channel)
-            energy, overlap = _spatial(operator, trace, twist, graded, t), t.channel[0] * t.rho[orbital]
+            energy, overlap = _spatial(operator, trace * angular + twist, graded, t), t.channel[0] * angular
             cells[0, k], cells[1, k] = norm * energy, norm * overlap
             if graded:
                 on_energy, on_overlap = norm * cells[2, k], norm * cells[3, k]
                 for matrix in range(matrices):
                     cells[4 + matrix, k] = on_energy * t.spatial[matrix]
-                cells[4, k] += on_overlap * t.rho[orbital]
-                _differentiate(operator, on_energy, on_energy * energy + on_overlap * overlap, t)
-                if orbital:
-                    _differentiate_angular(operator, on_energy, on_overlap, trace, twist, t)
+                cells[4, k] += on_overlap * angular
+                _differentiate(operator, on_energy, on_energy * energy + on_overlap * overlap, angular, t)
+                if operator.edges.shape[1]:
+                    _differentiate_pairings(operator, on_energy, on_overlap, trace, t)
+                    _differentiate_vectors(t)
         _sum_images(flat, spans[i], kets.images, out, i)
         if graded:
             np.dot(flat[4:], kets.vector_rows, slopes.vectors[i])
             for a in range(len(t.by_matrix)):
-                slopes.direction[i, a] = total(t.by_direction[a])
+                for u in range(slopes.direction.shape[1]):
+                    slopes.direction[i, u, a] = total(t.by_direction[u, a])
                 for b in range(len(t.by_matrix)):
                     slopes.stiffness[i, a, b] = total(t.by_matrix[a, b])
 
 
 @compiled
-def rotated_elements(
+def mixed_elements(
     operator: Operator,
     bras: Bras,
     kets: Kets,
-    phases: Complex[np.ndarray, "angles 2+terms"],
-    out: Float[np.ndarray, "bras 1+2*angles functions"],
-    row: Float[np.ndarray, "1+2*angles tiles WIDTH"],
+    spans: Int[np.ndarray, " rows"],
+    mixtures: Complex[np.ndarray, "mixtures 2+terms"],
+    out: Float[np.ndarray, "rows parts tiles WIDTH"],
 ) -> None:
-    """For L = 0 and x → x exp(iθ): the overlap, then the operator's real and imaginary parts at each angle.
+    """Add to `out` the overlap, and each mixture of the terms; then, if it has room, their imaginary parts.
 
-    `phases` holds exp(2iθ), the kinetic energy's factor, and that of each power.
+    Here the images are among the bras, and those of one row are added up, for its first `spans` kets. A mixture holds
+    exp(2iθ) for x → x exp(iθ), the kinetic energy's factor, and that of each term.
     """
-    t, cells, flat = _new_tile(operator, bras.vectors.shape[1]), view(row), row.reshape(len(row), -1)
-    stiffness, vector, powers = view(kets.stiffness), view(kets.vector), scratch((len(operator.places),))
-    for i in range(len(out)):
-        for k in range(len(vector)):
+    t, cells, images = _new_tile(operator, bras, kets), view(out), len(bras.vectors) // len(out)
+    stiffness, direction, vector = view(kets.stiffness), view(kets.direction), view(kets.vector)
+    values, count, is_complex = scratch((len(operator.places),)), len(mixtures), out.shape[1] > 1 + len(mixtures)
+    for i in range(len(bras.vectors)):
+        row = i // images
+        for k in range((spans[row] + WIDTH - 1) // WIDTH):
             norm, trace = _geometry(operator.forms, bras.stiffness, i, stiffness, k, t)
+            angular, twist = _angular(operator, bras.direction, i, direction, k, t)
             _channels(bras.vectors, i, vector, k, t.channel)
-            roots = (full(0), full(0))
-            for term in range(len(powers)):
-                if not operator.parameters[term, 1]:
-                    mean, roots = _mean(operator, term, t.variance, roots)
-                    powers[term] = mean * t.channel[operator.places[term, 1]]
-            cells[0, k] = norm * t.channel[0]
-            for angle in range(len(phases)):
-                real, imaginary = _rotated(operator, phases, angle, trace * t.channel[0], powers, t)
-                cells[1 + 2 * angle, k], cells[2 + 2 * angle, k] = norm * real, norm * imaginary
-        _sum_images(flat, out.shape[2], kets.images, out, i)
+            roots, kinetic = (full(0), full(0)), t.channel[0] * (trace * angular + twist)
+            for term in range(len(values)):
+                mean, roots = _mean(operator, term, t.variance, roots)
+                values[term] = _with_legs(operator, term, mean, roots[1], t) * t.channel[operator.places[term, 1]]
+            cells[row, 0, k] += norm * t.channel[0] * angular
+            for m in range(count):
+                if is_complex:
+                    real, imaginary = _rotated(operator, mixtures, m, kinetic, values, t)
+                    cells[row, 1 + count + m, k] += norm * imaginary
+                else:
+                    real = kinetic * mixtures[m, 1].real
+                    for term in range(len(values)):
+                        real += values[term] * mixtures[m, 2 + term].real
+                cells[row, 1 + m, k] += norm * real
 
 
 @_part
 def _rotated(
-    operator: Operator, phases: np.ndarray, angle: int, kinetic: Lanes, powers: Lanes, t: Tile
+    operator: Operator, mixtures: np.ndarray, m: int, kinetic: Lanes, values: Lanes, t: Tile
 ) -> tuple[Lanes, Lanes]:
-    """A Gaussian's mean becomes scale × z^(−3/2), with z = c exp(2iθ) + offset = u + iv."""
-    turn, factor = phases[angle, 0], phases[angle, 1]
+    """A power only gains its factor. A Gaussian's mean becomes scale × z^(−3/2), where z = c exp(2iθ) + offset."""
+    turn, factor = mixtures[m, 0], mixtures[m, 1]
     real, imaginary = kinetic * factor.real, kinetic * factor.imag
-    for term in range(len(powers)):
-        offset = operator.parameters[term, 1]
-        if offset:
-            variance = t.variance[operator.places[term, 0]]
-            u, v = variance * turn.real + offset, variance * turn.imag
-            square = u * u + v * v
-            modulus = sqrt(square)
-            weight = operator.parameters[term, 0] * t.channel[operator.places[term, 1]]
-            weight = weight / (square * modulus * sqrt(2 * (modulus + u)))
-            real += weight * (u * (modulus + u) - v * v)
-            imaginary -= weight * v * (modulus + 2 * u)
-        else:
-            factor = phases[angle, 2 + term]
-            real, imaginary = real + powers[term] * factor.real, imaginary + powers[term] * factor.imag
+    for term in range(len(values)):
+        p, offset, factor = operator.places[term, 0], operator.parameters[term, 1], mixtures[m, 2 + term]
+        if not offset or turn == 1:
+            real, imaginary = real + values[term] * factor.real, imaginary + values[term] * factor.imag
+            continue
+        u, v = t.variance[p] * turn.real + offset, t.variance[p] * turn.imag
+        square = u * u + v * v
+        modulus = sqrt(square)
+        weight = operator.parameters[term, 0] * t.channel[operator.places[term, 1]]
+        weight = weight / (square * modulus * sqrt(2 * (modulus + u)))
+        a, b = weight * (u * (modulus + u) - v * v), weight * v * (-2 * u - modulus)
+        for order in range(len(t.polynomials)):
+            if order:  # f_(n+1) = −f_n exp(2iθ)/z
+                x, y = (-turn.real * u - turn.imag * v) / square, (turn.real * v - turn.imag * u) / square
+                a, b = a * x - b * y, a * y + b * x
+            real, imaginary = real + a * t.polynomials[order, p], imaginary + b * t.polynomials[order, p]
     return real, imaginary
 
 
@@ -253,32 +274,70 @@ def _invert(matrix: Lanes) -> Lanes:
 
 
 @_part
-def _angular(orbital: int, bra: np.ndarray, i: int, ket: Lanes, k: int, t: Tile) -> Lanes:
-    """Everything that depends on the directions u and u′. Returns the twist, (Kᵀu)·(u′ − Kᵀu′)."""
-    n, pairs, twist, rho = len(t.inverse), len(t.variance), full(0), full(0)
-    t.rho[0] = full(1)
-    for p in range(pairs):
-        t.taus[0, p] = full(1)
-    if not orbital:
-        return twist
+def _angular(operator: Operator, bra: np.ndarray, i: int, ket: Lanes, k: int, t: Tile) -> tuple[Lanes, Lanes]:
+    """Each pair's polynomial in D. Returns the sums over the pairings of Π ρ, and of its slope along κ."""
+    if not operator.edges.shape[1]:
+        for p in range(len(t.variance)):
+            t.polynomials[0, p] = full(1)
+        return full(1), full(0)
+    _link_vectors(bra, i, ket, k, t)
+    _clear(t.polynomials)
+    angular, twist = full(0), full(0)
+    for m in range(len(operator.weights)):
+        plain, slope = _link_product(operator, m, -1, t)
+        angular, twist = angular + plain, twist + slope
+        for p in range(len(t.variance)):
+            _pair_product(operator, m, -1, p, t)
+            for order in range(len(t.product)):
+                t.polynomials[order, p] += t.product[order]
+    return angular, twist
+
+
+@_part
+def _link_vectors(bra: np.ndarray, i: int, ket: Lanes, k: int, t: Tile) -> None:
+    """C u, y and γ for each vector, and ρ and κ for each two."""
+    n, own = len(t.inverse), bra.shape[1]
     _clear(t.ends)
+    _clear(t.links)
     _clear(t.gammas)
-    for a in range(n):
+    for u in range(len(t.gammas)):
         for b in range(n):
-            t.ends[0, a] += t.inverse[a, b] * bra[i, b]
-            t.ends[1, a] += t.inverse[a, b] * ket[k, b]
-            t.ends[2, a] += t.share[b, a] * bra[i, b]
-            t.ends[3, a] += ((a == b) - t.share[b, a]) * ket[k, b]
-        rho += bra[i, a] * t.ends[1, a]
-        twist += t.ends[2, a] * t.ends[3, a]
-        for p in range(pairs):
-            t.gammas[0, p] += t.pulled[p, a] * bra[i, a]
-            t.gammas[1, p] += t.pulled[p, a] * ket[k, a]
-    for order in range(1, orbital + 1):
-        t.rho[order] = t.rho[order - 1] * rho
-        for p in range(pairs):
-            t.taus[order, p] = t.taus[order - 1, p] * t.gammas[0, p] * t.gammas[1, p]
-    return twist
+            entry = full(bra[i, u, b]) if u < own else ket[k, u - own, b]
+            for a in range(n):
+                t.ends[0, u, a] += t.inverse[a, b] * entry
+                t.ends[1, u, a] += (t.share[b, a] - (a == b and u >= own)) * entry
+            for p in range(len(t.variance)):
+                t.gammas[u, p] += t.pulled[p, b] * entry
+            for v in range(u):
+                t.links[0, v, u] += t.ends[0, v, b] * entry
+        for v in range(u):
+            for a in range(n):
+                t.links[1, v, u] -= t.ends[1, v, a] * t.ends[1, u, a]
+
+
+@_part
+def _link_product(operator: Operator, m: int, skipped: int, t: Tile) -> tuple[Lanes, Lanes]:
+    """weight × Π ρ over a pairing's edges but one, and its slope along κ."""
+    plain, slope = full(operator.weights[m]), full(0)
+    for edge in range(operator.edges.shape[1]):
+        if edge != skipped:
+            u, v = operator.edges[m, edge, 0], operator.edges[m, edge, 1]
+            plain, slope = plain * t.links[0, u, v], slope * t.links[0, u, v] + plain * t.links[1, u, v]
+    return plain, slope
+
+
+@_part
+def _pair_product(operator: Operator, m: int, skipped: int, p: int, t: Tile) -> None:
+    """Set `product` to weight × Π (ρ + γγ′D) over those edges."""
+    t.product[0], degree = full(operator.weights[m]), 0
+    for edge in range(operator.edges.shape[1]):
+        if edge != skipped:
+            u, v = operator.edges[m, edge, 0], operator.edges[m, edge, 1]
+            rho, tau, lower = t.links[0, u, v], t.gammas[u, p] * t.gammas[v, p], full(0)
+            degree += 1
+            for order in range(degree):
+                t.product[order], lower = t.product[order] * rho + lower, t.product[order] * tau
+            t.product[degree] = lower
 
 
 @_part
@@ -313,50 +372,54 @@ def _mean(operator: Operator, term: int, variances: Lanes, roots: tuple[Lanes, L
 
 
 @_part
-def _binomial(top: int, bottom: int) -> float:
-    ways = 1.0
-    for count in range(bottom):
-        ways *= (top - count) / (count + 1)
-    return ways
+def _next_mean(mean: Lanes, order: int, exponent: float, reciprocal: Lanes) -> Lanes:
+    """f_(n+1) from f_n."""
+    return mean * ((exponent - order) / (order + 1.5) * reciprocal)
 
 
 @_part
-def _spatial(operator: Operator, trace: Lanes, twist: Lanes, graded: bool, t: Tile) -> Lanes:
+def _with_legs(operator: Operator, term: int, mean: Lanes, reciprocal: Lanes, t: Tile) -> Lanes:
+    """The pair's polynomial, with this term's f_n in place of each power of D."""
+    if len(t.polynomials) == 1:
+        return mean
+    p, value = operator.places[term, 0], full(0)
+    for order in range(len(t.polynomials)):
+        value += t.polynomials[order, p] * mean
+        mean = _next_mean(mean, order, operator.parameters[term, 2], reciprocal)
+    return value
+
+
+@_part
+def _spatial(operator: Operator, kinetic: Lanes, graded: bool, t: Tile) -> Lanes:
     """The spatial factor of each channel matrix, and for a gradient each pair's `means`. Returns the element."""
-    orbital, roots, element = operator.orbital, (full(0), full(0)), full(0)
+    roots, element = (full(0), full(0)), full(0)
     _clear(t.spatial)
     if graded:
         _clear(t.means)
-    t.spatial[0] = operator.kinetic * (trace * t.rho[orbital] + orbital * t.rho[max(orbital - 1, 0)] * twist)
+    t.spatial[0] = operator.kinetic * kinetic
     for term in range(len(operator.places)):
         p, matrix, exponent = operator.places[term, 0], operator.places[term, 1], operator.parameters[term, 2]
         mean, roots = _mean(operator, term, t.variance, roots)
-        if not orbital:
-            t.spatial[matrix] += mean
-            if graded:
-                t.means[1, p] += exponent * (2 / 3) * t.channel[matrix] * mean * roots[1]
-            continue
-        for order in range(orbital + 2):
-            if order <= orbital:
-                t.spatial[matrix] += _binomial(orbital, order) * t.rho[orbital - order] * t.taus[order, p] * mean
-            if graded:
+        t.spatial[matrix] += _with_legs(operator, term, mean, roots[1], t)
+        if graded and len(t.polynomials) == 1:
+            t.means[1, p] += exponent * (2 / 3) * t.channel[matrix] * mean * roots[1]
+        elif graded:
+            for order in range(len(t.means)):
                 t.means[order, p] += t.channel[matrix] * mean
-            mean *= (exponent - order) / (order + 1.5) * roots[1]
+                mean = _next_mean(mean, order, exponent, roots[1])
     for matrix in range(len(t.spatial)):
         element += t.channel[matrix] * t.spatial[matrix]
     return element
 
 
 @_part
-def _differentiate(operator: Operator, on_energy: Lanes, weighted: Lanes, t: Tile) -> None:
+def _differentiate(operator: Operator, on_energy: Lanes, weighted: Lanes, angular: Lanes, t: Tile) -> None:
     """In A, through the norm (−(3/2) C), the trace ((3/2) K Kᵀ) and each c (−C w wᵀC). Overwrites `variance`."""
-    orbital, n, pairs = operator.orbital, len(t.share), len(t.variance)
-    on_trace = operator.kinetic * on_energy * t.channel[0] * t.rho[orbital]
+    n, pairs, on_trace = len(t.share), len(t.variance), operator.kinetic * on_energy * t.channel[0] * angular
     for p in range(pairs):
         slope = full(0)
-        for order in range(orbital + 1):
-            factor = _binomial(orbital, order) * (order + 1.5)
-            slope += factor * t.rho[orbital - order] * t.taus[order, p] * t.means[order + 1, p]
+        for order in range(len(t.polynomials)):
+            slope += (order + 1.5) * t.polynomials[order, p] * t.means[order + 1, p]
         t.variance[p] = on_energy * slope
     for a in range(n):
         for b in range(a + 1):
@@ -370,32 +433,45 @@ def _differentiate(operator: Operator, on_energy: Lanes, weighted: Lanes, t: Til
 
 
 @_part
-def _differentiate_angular(
-    operator: Operator, on_energy: Lanes, on_overlap: Lanes, trace: Lanes, twist: Lanes, t: Tile
-) -> None:
-    """In u and A, through ρ, γ, γ′ and the twist. With z the slope in u, A gains −z (Cu)ᵀ − z′ (Cu′)ᵀ."""
-    orbital, n, z = operator.orbital, len(t.share), t.pushed
-    kinetic = operator.kinetic * on_energy * t.channel[0] * orbital
-    on_twist = kinetic * t.rho[orbital - 1]
-    on_rho = on_twist * trace + orbital * t.channel[0] * on_overlap * t.rho[orbital - 1]
-    on_rho += kinetic * (orbital - 1) * t.rho[max(orbital - 2, 0)] * twist
-    _clear(z)
-    for a in range(n):
-        for b in range(n):
-            z[0, a] += on_twist * t.share[a, b] * t.ends[3, b]
-            z[1, a] -= on_twist * t.share[a, b] * t.ends[2, b]
-    for p in range(len(t.variance)):
-        on_tau = full(0)
-        for order in range(orbital):
-            factor = _binomial(orbital, order) * (orbital - order)
-            common = factor * on_energy * t.rho[orbital - order - 1] * t.taus[order, p]
-            on_rho += common * t.means[order, p]
-            on_tau += common * t.means[order + 1, p]
+def _differentiate_pairings(operator: Operator, on_energy: Lanes, on_overlap: Lanes, trace: Lanes, t: Tile) -> None:
+    """In each ρ, κ and γ, by the product rule."""
+    on_twist = operator.kinetic * on_energy * t.channel[0]
+    on_angular = on_twist * trace + on_overlap * t.channel[0]
+    _clear(t.on_links)
+    _clear(t.on_gammas)
+    for m in range(len(operator.weights)):
+        for edge in range(operator.edges.shape[1]):
+            u, v = operator.edges[m, edge, 0], operator.edges[m, edge, 1]
+            plain, slope = _link_product(operator, m, edge, t)
+            on_rho = on_angular * plain + on_twist * slope
+            for p in range(len(t.variance)):
+                _pair_product(operator, m, edge, p, t)
+                on_tau = full(0)
+                for order in range(operator.edges.shape[1]):
+                    common = on_energy * t.product[order]
+                    on_rho += common * t.means[order, p]
+                    on_tau += common * t.means[order + 1, p]
+                t.on_gammas[u, p] += on_tau * t.gammas[v, p]
+                t.on_gammas[v, p] += on_tau * t.gammas[u, p]
+            t.on_links[0, u, v] += on_rho
+            t.on_links[1, u, v] += on_twist * plain
+
+
+@_part
+def _differentiate_vectors(t: Tile) -> None:
+    """From those, in u and A. With z the slope in a vector u, A gains −z (Cu)ᵀ."""
+    n, z = len(t.share), t.pushed
+    for u in range(len(t.gammas)):
+        _clear(z)
         for a in range(n):
-            z[0, a] += on_tau * t.gammas[1, p] * t.pulled[p, a]
-            z[1, a] += on_tau * t.gammas[0, p] * t.pulled[p, a]
-    for a in range(n):
-        z[0, a] += on_rho * t.ends[1, a]
-        t.by_direction[a] += z[0, a]
-        for b in range(n):
-            t.by_matrix[a, b] -= z[0, a] * t.ends[0, b] + z[1, a] * t.ends[1, b]
+            for v in range(len(t.gammas)):
+                z[0, a] += t.on_links[0, min(u, v), max(u, v)] * t.ends[0, v, a]
+                z[1, a] -= t.on_links[1, min(u, v), max(u, v)] * t.ends[1, v, a]
+            for p in range(len(t.variance)):
+                z[0, a] += t.on_gammas[u, p] * t.pulled[p, a]
+        for a in range(n):
+            for b in range(n):
+                z[0, a] += t.share[a, b] * z[1, b]
+            t.by_direction[u, a] += z[0, a]
+            for b in range(n):
+                t.by_matrix[a, b] -= z[0, a] * t.ends[0, u, b]

@@ -16,8 +16,8 @@ from collections.abc import Callable
 import numpy as np
 from jaxtyping import Float
 
-from multiquark.hamiltonian import Hamiltonian
-from multiquark.solvers.gaussian.basis import Basis, Integrals
+from multiquark.solvers.gaussian.basis import Basis
+from multiquark.solvers.gaussian.border import Bordered
 from multiquark.solvers.gaussian.spectrum import Matrices
 
 ROUGH_RATIO, ROUGH_PENALTY = 1.56, 1e-6
@@ -28,16 +28,9 @@ EDGE = 3.0
 """δ² grows steeply towards a series' lowest frequency, so a function's own must be higher by this factor."""
 
 
-def within_reach(basis: Basis, lowest_frequency: float) -> Basis:
-    """Without the functions that are too wide for a series to project the open channels out of them."""
-    return basis.take(np.linalg.eigvalsh(basis.stiffness)[:, 0] > EDGE * lowest_frequency)
-
-
-def orthonormal(overlap: Float[np.ndarray, "size size"]) -> Float[np.ndarray, "size kept"]:
-    """Combinations that span the functions, but for their near dependences."""
-    scales = np.diag(overlap) ** -0.5
-    norms, vectors = np.linalg.eigh(overlap * np.outer(scales, scales))
-    return scales[:, None] * vectors[:, norms > 1e-10] / np.sqrt(norms[norms > 1e-10])
+def reachable(basis: Basis, lowest_frequency: float) -> np.ndarray:
+    """Which functions are narrow enough for a series to project the channels out of them."""
+    return np.linalg.eigvalsh(basis.stiffness)[:, 0] > EDGE * lowest_frequency
 
 
 def projected(matrices: Matrices, cross: Matrices, among_open: Float[np.ndarray, "open open"]) -> Matrices:
@@ -46,24 +39,17 @@ def projected(matrices: Matrices, cross: Matrices, among_open: Float[np.ndarray,
     return matrices - np.array([mixed + mixed.T, cross[1] @ cross[1].T])
 
 
-class Closed(Integrals):
+class Closed(Bordered):
     """Q H Q for a basis that is being optimised. The open functions should have a series of ROUGH_RATIO."""
 
-    def __init__(self, hamiltonian: Hamiltonian, gaussians: Basis, coefficients: np.ndarray) -> None:
-        super().__init__(hamiltonian)
-        energy, overlap = coefficients.T @ super().differentiable(gaussians)[0] @ coefficients
-        self._open, self._coefficients = self.kets(gaussians), coefficients @ (mixing := orthonormal(overlap))
-        self._among_open = mixing.T @ energy @ mixing
-
     def differentiable(self, basis: Basis) -> tuple[Matrices, Callable[[Matrices], Basis]]:
-        (matrices, plain), bras = super().differentiable(basis), self.bras(basis)
-        cross = self.run(bras, self._open)[0] @ self._coefficients
+        (whole, bordered), size = super().differentiable(basis), basis.size
+        cross, among_open = whole[:, :size, size:], whole[0, size:, size:]
 
         def derivatives(weights: Matrices) -> Basis:
-            on_overlap = weights[0] @ (cross[1] @ self._among_open - cross[0]) - weights[1] @ cross[1]
-            on_cross = 2 * np.array([-weights[0] @ cross[1], on_overlap]) @ self._coefficients.T
-            return Basis(*map(np.add, plain(weights), self.run(bras, self._open, on_cross)[1], strict=True))
+            on_overlap = weights[0] @ (cross[1] @ among_open - cross[0]) - weights[1] @ cross[1]
+            return bordered(np.concatenate([weights, [-weights[0] @ cross[1], on_overlap]], axis=2))
 
-        closed = projected(matrices, cross, self._among_open)
-        closed[0] += ROUGH_PENALTY * np.eye(basis.size)
+        closed = projected(whole[:, :size, :size], cross, among_open)
+        closed[0] += ROUGH_PENALTY * np.eye(size)
         return closed, derivatives

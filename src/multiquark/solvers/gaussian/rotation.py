@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from itertools import combinations_with_replacement
-from math import ceil
-from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Complex
@@ -12,49 +10,44 @@ from scipy.sparse.linalg import eigs
 
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Rotation
-from multiquark.solvers.gaussian.basis import Basis, Integrals
-from multiquark.solvers.gaussian.projection import orthonormal, projected
-from multiquark.solvers.gaussian.spectrum import PENALTY, diagonalise
+from multiquark.solvers.gaussian.basis import Integrals
+from multiquark.solvers.gaussian.blocks import Block, block_elements, rotations
+from multiquark.solvers.gaussian.projection import projected
+from multiquark.solvers.gaussian.spectrum import PENALTY, diagonalise, orthonormal
 
 LEVELS = 12
 """The real levels that are kept."""
 
 
-class Block(NamedTuple):
-    """Gaussians, and for each angle the combinations of them that are used; None for each on its own."""
-
-    basis: Basis
-    contractions: Complex[np.ndarray, "angles gaussians functions"] | None
-    owners: np.ndarray
-    """The channel that each function serves, or −1."""
-
-
 class Spectra:
-    """The first angle is zero. `thresholds` has each channel's at each angle, and `report` gets the percent done."""
+    """The first angle is zero. `thresholds` has each channel's at each angle, and `report` gets the percent done.
+
+    `owners` has the channel that each function serves, or −1. A channel's own functions have combinations at each angle.
+    """
 
     def __init__(
         self,
         hamiltonian: Hamiltonian,
         blocks: Sequence[Block],
+        owners: np.ndarray,
         angles: Sequence[float],
         thresholds: Complex[np.ndarray, "angles channels"],
         report: Callable[[int], None],
     ) -> None:
-        self.angles, self.thresholds = angles, thresholds
-        self.owners = np.concatenate([block.owners for block in blocks])
-        self.asymptotic = np.concatenate([np.full(len(b.owners), b.contractions is not None) for b in blocks])
+        self.angles, self.thresholds, self.owners = angles, thresholds, owners
+        self.asymptotic = np.concatenate([np.full(b.combinations.shape[-1], b.combinations.ndim > 2) for b in blocks])
         self.matrices = self._assembled(hamiltonian, blocks, report)
 
     def _assembled(
         self, hamiltonian: Hamiltonian, blocks: Sequence[Block], report: Callable[[int], None]
     ) -> Complex[np.ndarray, "angles 2 functions functions"]:
         integrals, angles = Integrals(hamiltonian), self.angles
-        edges, size = np.cumsum([0, *(len(block.owners) for block in blocks)]), len(self.owners)
+        edges, size = np.cumsum([0, *(block.combinations.shape[-1] for block in blocks)]), len(self.owners)
         matrices = np.zeros((len(angles), 2, size, size), dtype=complex)
         pairs = list(combinations_with_replacement(range(len(blocks)), 2))
         done = np.cumsum([blocks[a].basis.size * blocks[b].basis.size for a, b in pairs])
         for (a, b), share in zip(pairs, 100 * done // done[-1], strict=True):
-            block = _contracted_elements(integrals, blocks[a], blocks[b], angles)
+            block = block_elements(integrals, blocks[a], blocks[b], rotations(integrals, angles))
             rows, columns = slice(*edges[a : a + 2]), slice(*edges[b : b + 2])
             matrices[..., rows, columns], matrices[..., columns, rows] = block, block.mT
             report(int(share))
@@ -96,17 +89,6 @@ class Spectra:
             inside = np.linalg.pinv(overlap[own][:, own], 1e-8) @ projections[own]
             weights[:, k] = ((projections[own] * inside).sum(axis=0) / (vectors * projections).sum(axis=0)).real
         return Rotation(len(overlap), self.angles[place], energies.astype(complex), weights, self.thresholds[place])
-
-
-def _contracted_elements(integrals: Integrals, left: Block, right: Block, angles: Sequence[float]) -> np.ndarray:
-    rows = []
-    for places in np.array_split(np.arange(left.basis.size), ceil(left.basis.size * right.basis.size / 1e6)):
-        energy, overlap = integrals.rotated(left.basis.take(places), right.basis, angles)
-        if right.contractions is not None:
-            energy, overlap = energy @ right.contractions, overlap @ right.contractions
-        rows.append(np.stack(np.broadcast_arrays(energy, overlap), axis=1))
-    block = np.concatenate(rows, axis=2)
-    return block if left.contractions is None else left.contractions.mT[:, None] @ block
 
 
 def _largest(matrix: Complex[np.ndarray, "size size"], least: float) -> tuple[np.ndarray, np.ndarray]:

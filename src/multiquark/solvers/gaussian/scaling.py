@@ -19,22 +19,21 @@ from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian, Split
 from multiquark.solution import Goal, Progress, Rotation, ScaledSpectra
 from multiquark.solvers.gaussian.basis import Basis, Integrals
+from multiquark.solvers.gaussian.blocks import Block
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
-from multiquark.solvers.gaussian.continuum import contracted, distinct, families
-from multiquark.solvers.gaussian.expansion import expansion_error, geometric_series
-from multiquark.solvers.gaussian.growth import fresh, grown, with_tail
-from multiquark.solvers.gaussian.projection import FINE_RATIO, ROUGH_RATIO, Closed, within_reach
-from multiquark.solvers.gaussian.rotation import Block, Spectra
+from multiquark.solvers.gaussian.compact import STRONG_TRAP, compact_bases
+from multiquark.solvers.gaussian.continuum import MARGIN, MAX_CHANNELS, Family, in_families, natural_frequency, open_channels
+from multiquark.solvers.gaussian.expansion import geometric_series
+from multiquark.solvers.gaussian.growth import grown, with_tail
+from multiquark.solvers.gaussian.projection import FINE_RATIO, ROUGH_RATIO, Closed, reachable
+from multiquark.solvers.gaussian.rotation import Spectra
 from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.solvers.packet import Packet, packets
 from multiquark.threads import one_blas_thread
 
-MAX_CHANNELS = 40
-PRECISION = 1e-3
-"""In units of the clusters' own frequency: the most that sums of Gaussians may cost a pole."""
-MARGIN, DEPTH, WEAK_TRAP, STRONG_TRAP, DEGENERATE = 0.12, 0.25, 0.02, 0.15, 0.004
-"""In units of the clusters' own frequency: how far above the window a channel still counts, how far under the real
-axis the spectrum is taken, the two traps, and the distance at which two thresholds count as one."""
+DEPTH, WEAK_TRAP, DEGENERATE = 0.25, 0.02, 0.004
+"""In units of the clusters' own frequency: how far under the real axis the spectrum is taken, the trap of a molecule,
+and the distance at which two thresholds count as one."""
 WIDTHS, CLOSING_WIDTHS, STARTING_WIDTHS = (6e-4, 4.0), (0.004, 4.8), (0.04, 0.3)
 """The lowest and highest frequencies of the relative Gaussians, in that unit: in the final basis, in the channels that
 are left out while a molecule is optimised in its trap, and in that molecule's first basis."""
@@ -89,15 +88,10 @@ class Calculation:
     def __init__(self, solver: ComplexScaling, hamiltonian: Hamiltonian, window: tuple[float, float], goal: Goal):
         self.h, self.window, self.goal, self.rng = hamiltonian, window, goal, np.random.default_rng(goal.seed)
         self.shapes, self.clusters, self.closed = packets(hamiltonian), Clusters(hamiltonian), solver.closed
-        inner = np.linalg.eigvalsh(self.shapes[0].inner)
-        self.unit = float(inner[inner > 1e-9].mean()) if inner[-1] > 1e-9 else float(np.abs(window).max())
+        self.unit = natural_frequency(hamiltonian, window)
         self.top = window[1] + MARGIN * self.unit
         self._report("listing the channels", 0)
-        expansion_error(hamiltonian, PRECISION * self.unit)
-        channels, exact = self.clusters.channels(self.top), hamiltonian.splits[0].energy
-        if exact and (channels[0].energy if channels else self.top) > exact + MARGIN * self.unit / 2:
-            raise InputError("This model's hadrons are too sharply shaped for complex scaling, so use solve.")
-        self.channels = distinct(self.clusters, channels, 1e-4 * self.unit)
+        self.channels = open_channels(self.clusters, window[1], self.unit)
         if len(self.channels) > MAX_CHANNELS:
             raise InputError(
                 f"{len(self.channels)} channels open under the window's top, and the limit is {MAX_CHANNELS}: lower it."
@@ -109,7 +103,7 @@ class Calculation:
         self.angles = (0.0,) if solver.closed else (0.0, *angles)
 
     def _report(self, stage: str, step: int, trap: float = 0.0, energy: float = float("nan")) -> None:
-        self.goal.report(Progress(stage, trap, step, energy, 0.0, 0.0))
+        self.goal.report_or_stop(Progress(stage, trap, step, energy, 0.0, 0.0))
 
     def run(self) -> ScaledSpectra:
         if not self.channels:
@@ -134,7 +128,7 @@ class Calculation:
         """For each molecule's channel. The series does not shrink with the basis, or the open channels would leak."""
         if not molecules:
             return {}
-        bases = {k: within_reach(basis, WIDTHS[0] * self.unit) for k, basis in molecules.items()}
+        bases = {k: basis.take(reachable(basis, WIDTHS[0] * self.unit)) for k, basis in molecules.items()}
         left_out = [self.channels[k] for k in self._open_under(max(molecules))]
         spectra = self._spectra(counts, geometric_series(*WIDTHS, FINE_RATIO), bases, left_out)
         return {k: spectra.without(self._open_under(k)) for k in molecules}
@@ -148,14 +142,13 @@ class Calculation:
         if not (lower := [self.channels[k] for k in self._open_under(place)]):
             return Integrals(h)
         frequencies = self.unit * geometric_series(*CLOSING_WIDTHS, ROUGH_RATIO)
-        parts = families(self.clusters, lower, CLOSING[len(h.masses)], frequencies, left_out=lower)
-        return Closed(h, *contracted(list(parts)))
+        families = [Family.of(self.clusters, members, CLOSING[len(h.masses)]) for members in in_families(lower)]
+        return Closed(h, [family.block(frequencies) for family in families])
 
     def _molecule(self, place: int) -> tuple[list[Basis], float]:
         h, channel = self.h.trapped(WEAK_TRAP * self.unit), self.channels[place]
         integrals = self._closing(h, place)
-        (family,) = families(self.clusters, [channel], Sizes(2, 3), self.unit * np.array(STARTING_WIDTHS))
-        first = family.basis.normalised(0)
+        first = Family.of(self.clusters, [channel], Sizes(2, 3)).nearest_gaussians(self.unit * np.array(STARTING_WIDTHS))
         shapes = [shape for shape in self.shapes if shape.split.multiplets == channel.multiplets][:1] or self.shapes
         for levels in range(1, MOLECULE_LEVELS + 1):
             sizes = [counts.molecule * (2 + levels) // 3 for counts in self.sizes]
@@ -166,14 +159,8 @@ class Calculation:
         return [first, larger], float(energies[0])
 
     def _interior(self) -> list[Basis]:
-        h = self.h.trapped(STRONG_TRAP * self.unit)
-        free = max(1, sum(ceil((self.top - c.energy) / (2 * h.trap) - c.wave / 2) for c in self.channels))
-        share = min(1, (free + 4) / 16)  # A few levels need only a part of the functions.
-        sizes = [ceil(share * counts.interior) for counts in self.sizes]
-        levels = min(free, max(1, sizes[0] // 3))
-        first = fresh(self.shapes, h, max(2 * levels, sizes[0] // 3), self.rng).normalised(0)
-        smaller = self._optimised(Integrals(h), first, self.shapes, h, levels, sizes[0])[0]
-        return [smaller, self._optimised(Integrals(h), smaller, self.shapes, h, levels, sizes[1])[0]]
+        held, sizes = self.h.trapped(STRONG_TRAP * self.unit), [counts.interior for counts in self.sizes]
+        return compact_bases(held, self.channels, self.top, sizes, self.rng, partial(self._report, "growing"))
 
     def _optimised(
         self, integrals: Integrals, first: Basis, shapes: list[Packet], h: Hamiltonian, levels: int, size: int
@@ -188,16 +175,22 @@ class Calculation:
         self, counts: BasisSizes, widths: np.ndarray, optimised: dict[int, Basis], left_out: Sequence[Split] = ()
     ) -> Spectra:
         """`optimised` has the Gaussians of each molecule's channel, and any of the INTERIOR."""
-        blocks, thresholds = [], np.zeros((len(self.angles), len(self.channels)), dtype=complex)
-        sizes = Sizes(counts.pair, counts.triple, rotatable=True)
-        exact = [self.channels[k] for k in optimised if k != INTERIOR]
-        for family in families(self.clusters, self.channels, sizes, self.unit * widths, exact, left_out):
-            places = [self.channels.index(channel) for channel in family.channels]
-            contractions = np.array([family.contraction(angle) for angle in self.angles])
-            blocks.append(Block(family.basis, contractions, np.repeat(places, family.widths)))
+        blocks, owners, thresholds = [], [], np.zeros((len(self.angles), len(self.channels)), dtype=complex)
+        for members in in_families(self.channels):
+            places, quanta = [self.channels.index(channel) for channel in members], min(members[0].quanta, 4)
+            # Channels with orbital quanta couple weakly. The shares are empirical: each quantum takes a tenth from a
+            # meson, and a twelfth from the series, unless that is projected out. A baryon without a molecule gets half.
+            triple = counts.triple // 2 if quanta or not optimised.keys() & set(places) else counts.triple
+            family = Family.of(self.clusters, members, Sizes(ceil(counts.pair * (1 - quanta / 10)), max(2, triple), True))
+            count = len(widths) if set(members) & set(left_out) else ceil(len(widths) * (1 - quanta / 12))
+            own = np.exp(np.interp(np.linspace(0, len(widths) - 1, count), np.arange(len(widths)), np.log(widths)))
+            blocks.append(family.block(self.unit * own, self.angles))
+            owners.append(np.repeat(places, count))
             thresholds[:, places] = [family.thresholds(angle) for angle in self.angles]
-        blocks += [Block(basis, None, np.full(basis.size, owner)) for owner, basis in optimised.items()]
-        return Spectra(self.h, blocks, self.angles, thresholds, partial(self._report, "integrating"))
+        blocks += [Block.plain(self.h, basis) for basis in optimised.values()]
+        owners += [np.full(basis.size, owner) for owner, basis in optimised.items()]
+        report = partial(self._report, "integrating")
+        return Spectra(self.h, blocks, np.concatenate(owners), self.angles, thresholds, report)
 
     def _rotated(self, spectra: Spectra, place: int) -> Rotation:
         self._report("rotating", len(spectra.owners))

@@ -6,12 +6,11 @@ That is an unbound system's ground level. A freely grown basis needs hundreds of
 import numpy as np
 
 from multiquark.hamiltonian import Hamiltonian
-from multiquark.solution import Goal, Progress, Solution, Status
-from multiquark.solvers.gaussian.basis import Integrals
+from multiquark.solution import Estimate, Goal, Progress, Solution, Status
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
-from multiquark.solvers.gaussian.continuum import contracted, families
+from multiquark.solvers.gaussian.continuum import Family
 from multiquark.solvers.gaussian.expansion import expansion_error
-from multiquark.solvers.gaussian.state import GaussianState
+from multiquark.solvers.gaussian.molecule import MolecularState
 from multiquark.solvers.packet import drift_energy
 from multiquark.threads import one_blas_thread
 
@@ -22,15 +21,15 @@ SIZES = Sizes(8, 28), Sizes(11, 56)
 def separated_level(hamiltonian: Hamiltonian, goal: Goal) -> Solution | None:
     """With its variational energy; or None unless that comes within the precision of the goal's threshold."""
     h, split, frequency = hamiltonian, hamiltonian.splits[0], drift_energy(goal.precision)
-    # A channel function has L = 0, and at most one of its two clusters is a baryon.
+    # The product of two precise baryons has too many Gaussians, and a split does not say how its quanta couple to L > 0.
     if h.orbital or len(split.clusters) != 2 or len(h.masses) > 5 or expansion_error(h):
         return None
     with one_blas_thread():
         for sizes in SIZES:
-            basis, mixture = contracted(list(families(Clusters(h), [split], sizes, np.array([frequency]))))
-            energy, norm = mixture[:, 0] @ Integrals(h).within(basis) @ mixture[:, 0]
-            if 0 <= (above := float(energy / norm) - goal.threshold) < goal.precision:
-                goal.report(row := Progress("growing", 0.0, basis.size, float(energy / norm), 0.0, above))
-                state = GaussianState(h, basis, mixture[:, 0] / norm**0.5)
-                return state.solution(Status.AT_THRESHOLD, (row,), row.energy)
+            state = MolecularState(h, [Family.of(Clusters(h), [split], sizes).piece(np.array([frequency]), np.ones((1, 1)))])
+            parts, distances = state.observables()
+            energy = sum(part.value for part in parts.values())
+            if 0 <= (above := energy - goal.threshold) < goal.precision:
+                goal.report(row := Progress("growing", 0.0, len(state.pieces[0].vector), energy, 0.0, above))
+                return Solution(Estimate(energy, 0.0), above, Status.AT_THRESHOLD, parts, distances, None, state, (row,))
     return None

@@ -51,3 +51,10 @@ def diagonalise(matrices: Matrices, levels: int | None = None) -> Spectrum:
             continue
         return Spectrum(shift, inverses[::-1], vectors[:, ::-1])
     raise InputError("The forces span too many scales for Gaussians, so widen or weaken the sharpest term.")
+
+
+def orthonormal(overlap: Float[np.ndarray, "size size"]) -> Float[np.ndarray, "size kept"]:
+    """Combinations that span the functions, but for their near dependences."""
+    scales = np.diag(overlap) ** -0.5
+    norms, vectors = np.linalg.eigh(overlap * np.outer(scales, scales))
+    return scales[:, None] * vectors[:, norms > 1e-10] / np.sqrt(norms[norms > 1e-10])

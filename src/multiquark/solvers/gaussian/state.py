@@ -10,6 +10,7 @@ from multiquark.hamiltonian import Hamiltonian, Pair, Term
 from multiquark.models import Power
 from multiquark.solution import Amplitudes, Arrays, Estimate, Progress, Solution, Status
 from multiquark.solvers.gaussian.basis import Basis, Integrals
+from multiquark.solvers.gaussian.molecule import MolecularState
 from multiquark.solvers.gaussian.radial import RadialState
 from multiquark.solvers.harmonics import solid_harmonics
 from multiquark.symmetry.space import Matrix
@@ -71,8 +72,10 @@ class GaussianState:
         return self.hamiltonian.symmetrised((density + density.T) / 2)
 
 
-def restore(hamiltonian: Hamiltonian, arrays: Arrays) -> GaussianState | RadialState:
+def restore(hamiltonian: Hamiltonian, arrays: Arrays) -> GaussianState | MolecularState | RadialState:
     """This solver's wave function, from its `arrays()`."""
+    if arrays["kind"] == "molecular":
+        return MolecularState.restore(hamiltonian, arrays)
     if arrays["kind"] == "radial":
         return RadialState(hamiltonian, arrays["r"], arrays["values"])
     return GaussianState(hamiltonian, Basis(*(arrays[name] for name in Basis._fields)), arrays["coefficients"])

@@ -1,0 +1,89 @@
+"""How far each channel's Gaussians and its mesh reach, and how dense they are.
+
+Frequencies are in units of 1/μr², where μ is a channel's reduced mass and r the size of its largest cluster.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from math import sqrt
+
+import numpy as np
+
+from multiquark.solvers.gaussian.continuum import Family
+from multiquark.solvers.gaussian.coupling import Coupling
+from multiquark.solvers.gaussian.direct import LocalPotential, tail
+from multiquark.solvers.gaussian.expansion import geometric_series
+from multiquark.solvers.gaussian.mesh import Mesh
+from multiquark.solvers.gaussian.reaction import Sphere
+
+LOWEST, HIGHEST, RATIO = 0.15, 40.0, 1.55
+"""Of a series. It must span the interior Gaussians so closely that no false level is made of the rest: see
+`projection.py`."""
+RADIUS, FALLOFF = 4.8, 3.0
+"""The widest Gaussian has fallen to 1e-5 at so many of its widths. The fit's weight falls this much faster than it."""
+WELL_RADIUS = 5.0
+"""A trapped level needs a sphere of so many of the well's widths."""
+GROWTH = 12.0
+"""Of |Im k| × radius. Under the real axis rounding errors grow by the square of its exponential."""
+CUT = 0.4
+"""A tail exp(−decay × x) ends the continuation at Im k = −decay/2. The search keeps within this share of the decay."""
+
+
+class Layout:
+    def __init__(
+        self,
+        families: Sequence[Family],
+        top: float,
+        ratio: float = RATIO,
+        report: Callable[[int], None] = lambda done: None,
+    ) -> None:
+        """`top` is the highest energy that the meshes must resolve."""
+        self.top, groupings = top, dict.fromkeys(family.first.clusters for family in families)
+        self.tails = {key: tail([f for f in families if f.first.clusters == key]) for key in groupings}
+        # Exchange joins the groupings, so the largest cluster that is not excited sets the range in them all.
+        self.size = max((f.ground_extent for f in families if not any(f.first.orbitals)), default=families[0].extent)
+        series = [geometric_series(*self._span(family), ratio) for family in families]
+        self.coupling = Coupling(families, series, report)
+
+    def unit(self, family: Family) -> float:
+        return 1 / (family.reduced_mass * max(self.size, family.extent) ** 2)
+
+    def _span(self, family: Family) -> tuple[float, float]:
+        if self.size:
+            return LOWEST * self.unit(family), HIGHEST / (family.reduced_mass * self.size**2)
+        reach = self.tails[family.first.clusters].reach or 1 / sqrt(abs(self.top) or 1)  # Two points exchange nothing.
+        return (RADIUS / reach) ** 2, 2 * (RADIUS / reach) ** 2
+
+    @cached_property
+    def radii(self) -> np.ndarray:
+        """Channels that a local potential joins have the same."""
+        channels, own = self.coupling.channels, np.array([RADIUS / sqrt(series[0]) for series in self.coupling.series])
+        reaches = [self.tails[channel.clusters].reach for channel in channels]
+        return self._shared(np.maximum(own, reaches))
+
+    def _shared(self, values: np.ndarray) -> np.ndarray:
+        channels = self.coupling.channels
+        if self.size and not self.coupling.direct.any():
+            return values
+        return np.array([values[[other.clusters == c.clusters for other in channels]].max() for c in channels])
+
+    @property
+    def depths(self) -> np.ndarray:
+        decays = np.array([self.tails[channel.clusters].decay for channel in self.coupling.channels])
+        return np.minimum(GROWTH / self.radii, CUT * decays)
+
+    @cached_property
+    def _local(self) -> LocalPotential:
+        return LocalPotential(self.coupling, float(self.radii.max()))
+
+    def sphere(self, stretch: float = 1.0, least_radius: float = 0.0) -> Sphere:
+        """`stretch` changes the radii and the weight, for a check."""
+        coupling = self.coupling
+        momenta = self._shared(np.sqrt(2 * np.maximum(self.top - coupling.thresholds, 0)))
+        shortest = [self.tails[channel.clusters].shortest for channel in coupling.channels]
+        narrowest = self._shared(np.maximum([series[-1] for series in coupling.series], 2 * np.power(shortest, -2.0)))
+        # A closed channel's function falls as exp(−κx), so it needs no more room than its Gaussians.
+        decays = np.sqrt(2 * np.maximum(coupling.thresholds - self.top, 1e-12))
+        radii = self._shared(np.maximum(stretch * self.radii, np.minimum(least_radius, GROWTH / decays)))
+        meshes = list(map(Mesh.resolving, radii.tolist(), momenta, narrowest, strict=True))
+        return Sphere(coupling, meshes, self._local, FALLOFF / stretch**4)
