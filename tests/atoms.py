@@ -13,11 +13,12 @@ from multiquark.symmetry.spin import spin_space
 ELECTRON, POSITRON = (1.0, -1), (1.0, 1)
 
 
-def atom(particles, splits=(), orbital=0):
-    """Particles are (mass, charge). Those of one kind are fermions with the lowest total spin."""
+def atom(particles, splits=(), orbital=0, aligned=False):
+    """Particles are (mass, charge). Those of one kind are fermions with the lowest total spin, or else `aligned`."""
     places = range(len(particles))
     kinds = [kind for kind in dict.fromkeys(particles) if particles.count(kind) > 1]
-    spaces = [spin_space([p == kind for p in particles], Fraction(particles.count(kind) % 2, 2)) for kind in kinds]
+    counts = [particles.count(kind) if aligned else particles.count(kind) % 2 for kind in kinds]
+    spaces = [spin_space([p == kind for p in particles], Fraction(n, 2)) for kind, n in zip(kinds, counts, strict=True)]
     group = []
     for order in permutations(places):
         if [particles[i] for i in order] == particles:

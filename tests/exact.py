@@ -61,6 +61,21 @@ def two_bodies(*radials):
     return Hamiltonian((2.0, 2.0), terms, (Permutation((0, 1), ONE),), (Split(((0,), (1,)), ONE),))
 
 
+def coupled_s_matrix(potential, thresholds, momenta, reach):
+    """S waves of reduced mass 1 at any complex momenta, integrated outwards. Also the Jost matrix's determinant."""
+    size, energy = len(thresholds), thresholds[0] + momenta[0] ** 2 / 2
+
+    def slope(r, state):
+        u, du = state.reshape(2, size, size)
+        return np.ravel([du, 2 * (potential(np.asarray(r)) + np.diag(thresholds - energy)) @ u])
+
+    start = np.ravel([1e-9 * np.eye(size), np.eye(size)]) + 0j
+    u, du = solve_ivp(slope, (1e-9, reach), start, "DOP853", rtol=1e-11, atol=1e-14).y[:, -1].reshape(2, size, size)
+    k = np.asarray(momenta)[:, None]
+    incoming, outgoing = (np.exp(1j * sign * k * reach) * (1j * k * u - sign * du) / np.sqrt(k) for sign in (1, -1))
+    return -outgoing @ np.linalg.inv(incoming), np.linalg.det(incoming)
+
+
 def siegert_pole(potential, guess, reach):
     """The complex energy at which the regular S wave, integrated outwards, is purely outgoing (reduced mass 1)."""
 

@@ -17,7 +17,8 @@ from multiquark.symmetry.sector import Sector
 lazy from multiquark.problem import Problem
 lazy from multiquark.records.base import Threshold
 lazy from multiquark.reporting import write_report
-lazy from multiquark.results.resonances import Resonances, find_resonances
+lazy from multiquark.results.collision import find_collision
+lazy from multiquark.results.resonances import Resonances
 lazy from multiquark.results.run import Run
 lazy from multiquark.results.scattering import Scattering, find_scattering
 lazy from multiquark.results.state import HadronState, State
@@ -25,6 +26,7 @@ lazy from multiquark.results.summary import hadron_state
 lazy from multiquark.results.thresholds import find_thresholds
 lazy from multiquark.runs.job import Job
 lazy from multiquark.runs.loading import find_guides, load_run
+lazy from multiquark.runs.pole_job import PoleJob
 lazy from multiquark.runs.scan import run_scan
 lazy from multiquark.runs.single import stored_resonances, stored_state
 lazy from multiquark.runs.store import Store
@@ -67,11 +69,16 @@ def scan(*targets: Target, **options: Any) -> Run:
     A target is `pentaquarks`, `tetraquarks`, `dibaryons`, a pattern, a CSV file, a tuple (system, isospin, spin), or a
     list of these. `isospin`, `spin` and `charge_parity` filter them, and `max_time` is for each system. `scheduler` is
     the address of a Dask cluster, or a client. A system that fails is in the list as a `Failure`, and the rest go on.
+    With `resonances` each system's poles are found, and they are in the result's `resonances`.
     """
     request = ScanRequest(targets=targets, **options)
-    jobs, store = _jobs(request, request.sectors, request.release)
-    if request.scheduler is None:
-        request.solving.check_device()
+    jobs: Sequence[Job | PoleJob]
+    if request.resonances:
+        jobs, store = [_pole_job(request.search(s)) for s in request.sectors], _store(request.out, request.potential)
+    else:
+        jobs, store = _jobs(request, request.sectors, request.release)
+        if request.scheduler is None:
+            request.solving.check_device()
     return run_scan(jobs, store, request.scheduler, request.workers, request.progress or (lambda update: None))
 
 
@@ -90,6 +97,11 @@ def _jobs(
     store = _store(request.out, model)
     guides = find_guides(settings.start, sectors) if settings.solving.start == "run" else {}
     return [Job(s, model, settings.for_sector(s), release, guide=guides.get(s)) for s in sectors], store
+
+
+def _pole_job(search: commands.ResonancesRequest) -> PoleJob:
+    search.check()
+    return PoleJob(search)
 
 
 def _store(out: Folder | None, model: Model) -> Store | None:
@@ -134,21 +146,23 @@ def hadrons(request: commands.HadronsRequest) -> list[HadronState]:
 
 @_taking(commands.ScatterRequest)
 def scatter(request: commands.ScatterRequest) -> Scattering:
-    """Find the lowest channel's scattering length, effective range and phase shifts.
+    """Find a channel's phase shifts, cross sections and scattering length.
 
-    They come from levels in four traps, and `precision` (MeV) is that of the levels in the weakest.
+    They come from the S matrix of all channels that open under the `window` of masses (MeV). `source_radius` (fm) adds
+    the femtoscopic correlation. The methods `gaussian` and `vmc` take the lowest channel from levels in four traps, and
+    `precision` (MeV) is that of the levels in the weakest.
     """
     request.check()
-    return find_scattering(Problem(request.sector, request.potential, request.progress, device=request.device), request)
+    problem = Problem(request.sector, request.potential, request.progress, device=request.device)
+    return (find_scattering if request.uses_trap else find_collision)(problem, request)
 
 
 @_taking(commands.ResonancesRequest)
 def resonances(request: commands.ResonancesRequest) -> Resonances:
-    """Find the masses and widths of a system's resonances, by complex scaling.
+    """Find the masses, widths and couplings of a system's resonances.
 
-    These are the poles with L = 0 in a `window` of masses (MeV), which by default covers the thresholds of ground-state
-    hadrons. A system that is its own conjugate is solved for both charge parities unless one is given.
+    These are the poles of the S matrix with L = 0 in a `window` of masses (MeV), which by default covers the thresholds
+    of ground-state hadrons. A system that is its own conjugate is solved for both charge parities unless one is given.
     """
-    request.check()
-    store = _store(request.out, request.potential)
-    return stored_resonances(request, store) if store else find_resonances(request)
+    job, store = _pole_job(request), _store(request.out, request.potential)
+    return stored_resonances(job, store) if store else job.run()

@@ -4,9 +4,9 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-lazy from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+lazy from concurrent.futures import ThreadPoolExecutor, wait
 
 lazy from threadpoolctl import threadpool_limits
 

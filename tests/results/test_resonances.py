@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def bottom(folder):
-    line = f"resonances bbq~q~ -I 0 -S 1 --basis-size 0.6 --out {folder} --json"
+    line = f"resonances bbq~q~ -I 0 -S 1 --out {folder} --json"
     return json.loads(CliRunner().invoke(app, line.split(), catch_exceptions=False).stdout)
 
 
@@ -41,7 +42,7 @@ def test_both_bound_levels_of_the_bottom_tetraquark_are_poles_of_zero_width(bott
 
 def test_stored_poles_come_back_whole_and_are_drawn(bottom, folder):
     (loaded,) = mq.load(folder).resonances
-    assert loaded.to_dict() == bottom == mq.resonances("bbq~q~", 0, 1, basis_size=0.6, out=folder).to_dict()
+    assert loaded.to_dict() == bottom == mq.resonances("bbq~q~", 0, 1, out=folder).to_dict()
     page = mq.report(folder).read_text()
     assert "data:image/png" in page
     assert loaded.poles[0].cells()[1] in page
@@ -76,8 +77,17 @@ def test_every_seed_gives_the_same_closed_levels(system):
             assert pole.mass_mev == pytest.approx(expected.mass_mev, abs=pole.error_mev + expected.error_mev)
 
 
-def test_repelling_mesons_have_no_pole():
-    result = mq.resonances("ccq~q~", 1, 2, basis_size=0.6)
+def test_poles_of_format_version_1_are_resumed_by_complex_scaling(tmp_path):
+    (stored,), (path,) = mq.load(STORED).resonances, STORED.glob("systems/*.json")
+    settings = json.loads(path.read_text())["settings"]
+    options = {"window": settings.pop("window_mev"), "out": shutil.copytree(STORED, tmp_path / "run"), **settings}
+    assert mq.resonances(stored.system, stored.isospin, stored.spin, method="scaling", **options) == stored
+
+
+def test_repelling_mesons_have_no_pole_by_either_method():
+    result = mq.resonances("ccq~q~", 1, 2, basis_size=0.6, method="auto")
+    assert (result.comparison, bool(result.spectra)) == (["Complex scaling finds no pole either."], True)
+    assert [(part.sheet, part.width_mev > 80) for part in result.searched] == [("+", True), ("-", True)]
     assert (result.poles, result.candidates) == ([], [])
     assert result.reason.startswith("No stable pole")
     assert result.thresholds[0].epsilon > 1.5
@@ -105,7 +115,7 @@ def test_each_charge_parity_keeps_the_meson_pairs_that_have_it(al1, system, even
     for sign, expected in ((1, even), (-1, odd)):
         h = problem.hamiltonian.with_symmetry(order, sign * matrix)
         grounds = [c for c in Clusters(h).channels(h.splits[-1].energy + 0.02) if not c.quanta + sum(c.levels)]
-        names = [c.name for c in distinct(Clusters(h), grounds, 1e-4)]
+        names = [c.name for c in distinct(Clusters(h), grounds)]
         assert sorted(sorted(n.replace("bar", "").split()) for n in names) == sorted(
             sorted(n.replace("bar", "").split()) for n in expected
         )
@@ -115,18 +125,18 @@ def test_each_charge_parity_keeps_the_meson_pairs_that_have_it(al1, system, even
 def test_a_table_cannot_be_rotated(al1):
     table = mq.PairTerm("mine", "table", ("colour",), r=(1.0, 2.0), values=(0.1, 0.0))
     with pytest.raises(mq.InputError, match="mine is a table"):
-        mq.resonances("ccq~q~", 0, 1, model=replace(al1, terms=(*al1.terms, table)))
+        mq.resonances("ccq~q~", 0, 1, method="scaling", model=replace(al1, terms=(*al1.terms, table)))
 
 
 @pytest.mark.slow
 def test_the_bound_pentaquark_is_a_pole_of_zero_width_at_the_same_mass():
-    (pole,) = mq.resonances("cqqqc~", "1/2", "5/2").poles
+    (pole,) = mq.resonances("cqqqc~", "1/2", "5/2", method="scaling").poles
     assert (pole.kind, pole.width_mev, pole.mass_mev) == ("bound", 0, pytest.approx(4561.751 - 3.07, abs=0.05))
 
 
 @pytest.mark.slow
 def test_the_spin_three_halves_pentaquark_has_a_narrow_pole_under_its_threshold():
-    (pole,) = mq.resonances("cqqqc~", "1/2", "3/2").poles
+    (pole,) = mq.resonances("cqqqc~", "1/2", "3/2", method="scaling").poles
     assert (pole.kind, pole.threshold.hadrons, pole.width_is_limit) == ("resonance", ["Dbar*", "Sigma_c"], False)
     assert -10 < pole.from_threshold_mev < -3 * pole.error_mev
     assert pole.weights["Dbar* Sigma_c"] > 0.9
@@ -136,7 +146,7 @@ def test_the_spin_three_halves_pentaquark_has_a_narrow_pole_under_its_threshold(
 @pytest.mark.parametrize(("spin", "mass", "width"), [(0, 6970, 47), (2, 7007, 59)])
 def test_the_fully_charmed_tetraquark_has_a_stable_pole_where_it_is_published(spin, mass, width):
     """Wu, Chen, Meng and Zhu (arXiv:2401.14899) find poles from 6.92 to 7.30 GeV. These two are our own lowest."""
-    poles = mq.resonances("ccc~c~", 0, spin, window=(6900, 7300), charge_parity="+").poles
+    poles = mq.resonances("ccc~c~", 0, spin, window=(6900, 7300), charge_parity="+", method="scaling").poles
     print(*(pole.cells() for pole in poles), sep="\n")
     pole = min(poles, key=lambda pole: abs(pole.mass_mev - mass))
     assert (pole.kind, pole.error_mev < pole.width_mev / 4) == ("resonance", True)

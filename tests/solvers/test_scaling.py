@@ -14,8 +14,9 @@ from multiquark.models import Gaussian
 from multiquark.problem import Problem
 from multiquark.solution import Goal, Rotation, ScaledSpectra
 from multiquark.solvers.gaussian.basis import Basis, Integrals
+from multiquark.solvers.gaussian.blocks import Block, block_elements
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
-from multiquark.solvers.gaussian.continuum import contracted, distinct, families
+from multiquark.solvers.gaussian.continuum import Family, distinct, in_families
 from multiquark.solvers.gaussian.growth import starting_basis
 from multiquark.solvers.gaussian.projection import Closed
 from multiquark.solvers.gaussian.scaling import CLOSING, WEAK_TRAP, Calculation, ComplexScaling
@@ -66,9 +67,9 @@ def test_no_level_is_made_of_what_the_projection_leaves_of_an_open_channel():
     calculation = Calculation(ComplexScaling(closed=True), HELIUM, HELIUM_WINDOW, Goal(0))
     lowest = calculation.channels[0]
     frequencies = calculation.unit * np.geomspace(0.02, 2, 40)
-    (family,) = families(calculation.clusters, [lowest], CLOSING[3], frequencies)
+    basis = Family.of(calculation.clusters, [lowest], CLOSING[3]).nearest_gaussians(frequencies)
     integrals = calculation._closing(HELIUM.trapped(WEAK_TRAP * calculation.unit), 1)
-    assert diagonalise(integrals.within(family.basis.normalised(0)), 1).energies(1)[0] > -1.5575487 / 2
+    assert diagonalise(integrals.within(basis), 1).energies(1)[0] > -1.5575487 / 2
 
 
 @pytest.mark.parametrize(("depth", "height"), [(3.0, 2.0), (2.4, 1.5), (4.0, 3.0)])
@@ -98,43 +99,32 @@ def test_a_continuum_is_no_pole_where_another_one_crosses_it():
     assert find_poles(ScaledSpectra([], [spectra] * 2, spectra[:2], [], {}, 0.0), [-9.0, 0.0]) == []
 
 
-def test_rotated_elements_continue_the_real_ones(al1):
-    """Against the polynomial through the matrices of dilated bases."""
-    h = quark_hamiltonian(parse_sector("ccq~q~", 0, 1), al1)
-    basis, integrals = starting_basis(packets(h), h, 1, np.random.default_rng(0)), Integrals(h)
-    nodes = np.linspace(-0.3, 0.3, 11)
-    real = np.array([integrals.within(basis.dilated(np.exp(z)).normalised(0))[0].ravel() for z in nodes])
-    expected = np.polynomial.polynomial.polyval(0.2j, np.polynomial.polynomial.polyfit(nodes, real, 10))
-    assert_allclose(integrals.rotated(basis, basis, [0.2])[0].ravel(), expected, atol=1e-8)
-
-
 @pytest.mark.parametrize("name", [("cqqqc~", "1/2", "3/2"), ("csqqc~", 0, "1/2"), ("ccq~q~", 0, 0), ("bcq~q~", 1, 1)])
 def test_every_threshold_has_its_channel(al1, name):
     """A missing continuum would leave false poles behind."""
     problem = Problem(parse_sector(*name), al1)
     clusters, top = Clusters(problem.hamiltonian), problem.thresholds[0].energy + 500 * MEV
-    energies = np.array([channel.energy for channel in distinct(clusters, clusters.channels(top + 10 * MEV), 1e-4)])
+    energies = np.array([channel.energy for channel in distinct(clusters, clusters.channels(top + 10 * MEV))])
     for threshold in problem.thresholds:
         assert threshold.energy > top or np.abs(energies - threshold.energy).min() < 3 * MEV, threshold.name
 
 
 @pytest.mark.slow
 def test_far_apart_each_channel_function_has_its_threshold_energy(al1):
-    """Also with P and D waves, which differences of Gaussians have to make."""
+    """Also with P and D waves."""
     h = Problem(parse_sector("bcq~s~", "1/2", 0), al1).hamiltonian
     clusters = Clusters(h)
-    channels = distinct(clusters, clusters.channels(h.splits[0].energy + 1.1), 1e-4)
+    channels = distinct(clusters, clusters.channels(h.splits[0].energy + 1.1))
     assert {(2, 0, 2), (1, 1, 2), (1, 1, 0), (0, 1, 1)} <= {(*c.orbitals, c.wave) for c in channels}
-    for family in families(clusters, channels, Sizes(4, 1), np.array([1e-5])):
-        basis, coefficients = contracted([family])
-        energy, overlap = coefficients.T @ Integrals(h).within(basis) @ coefficients
-        assert_allclose(np.diag(energy) / np.diag(overlap), family.thresholds(0.0), atol=0.5 * MEV)
+    for family in (Family.of(clusters, own, Sizes(4, 1)) for own in in_families(channels)):
+        energy, overlap = block_elements(Integrals(h), *[family.block(np.array([1e-7]))] * 2)[0]
+        assert_allclose(np.diag(energy) / np.diag(overlap), family.thresholds(0.0), atol=0.01 * MEV)
 
 
 def test_the_projected_gradient_matches_finite_differences(al1):
     h, rng = replace(quark_hamiltonian(parse_sector("ccq~q~", 0, 1), al1), trap=0.1), np.random.default_rng(0)
     basis, others = (starting_basis(packets(h), h, 1, rng) for _ in range(2))
-    closed = Closed(h, others.dilated(1.3), rng.normal(size=(others.size, 3)))
+    closed = Closed(h, [Block.plain(h, others.dilated(1.3))._replace(combinations=rng.normal(size=(others.size, 3)))])
     weights, change = rng.normal(size=(2, basis.size, basis.size)), [1e-6 * rng.normal(size=f.shape) for f in basis]
     weights, change[0] = weights + weights.mT, change[0] + change[0].mT
 

@@ -11,8 +11,8 @@ from multiquark.analysis.smatrix import Residue, residue
 from multiquark.solution import Reaction, Reactions
 
 SAFETY = 2.0
-"""An error is this multiple of the largest shift to a smaller basis, which is what remains if the error falls by a
-third as the basis doubles."""
+"""An error is this multiple of the largest shift to a smaller basis, which is what remains if the error falls as
+the size to the power −1.4."""
 NUMERICAL, STABLE = 0.04, 1 / 3
 """Shares of a pole's own scale. A zero that another sphere moves by more than the first belongs to the numerics. One
 that a smaller basis moves by more than the second is only a candidate."""
@@ -98,7 +98,9 @@ def _repeats(reaction: Reaction, pole: Pole, other: Pole) -> bool:
     """Whether it is the other's mirror image, or its shadow."""
     distance = np.abs(pole.energy - reaction.thresholds)
     differs = pole.sheet != other.sheet
-    return bool(abs(pole.energy - other.energy) < (SHADOW * distance[differs].min() if differs.any() else 1e-4 * distance.min()))
+    return bool(
+        abs(pole.energy - other.energy) < (SHADOW * distance[differs].min() if differs.any() else 1e-4 * distance.min())
+    )
 
 
 def _pole(reactions: Reactions, strip: Strip, k: complex, nearby: float) -> Pole | None:
@@ -138,7 +140,10 @@ def _coverage(reaction: Reaction, searches: list[Search], window: tuple[float, f
     """One for each stretch between two thresholds. Its width is zero if a zero there was counted but not found."""
     pieces: dict[int, list[tuple[float, float, float]]] = {}
     for strip, _, is_complete in searches:
-        sides = (strip.low, strip.threshold, strip.half_width), (strip.threshold, strip.high, min(strip.half_width, strip.depth**2))
+        sides = (
+            (strip.low, strip.threshold, strip.narrowest),
+            (strip.threshold, strip.high, min(float(strip.half_width(np.array(strip.threshold))), strip.depth**2)),
+        )
         for start, end, half in sides:
             if (low := max(start, window[0])) < (high := min(end, window[1])):
                 opened = int((reaction.thresholds < (low + high) / 2).sum())
@@ -148,6 +153,10 @@ def _coverage(reaction: Reaction, searches: list[Search], window: tuple[float, f
 
 
 def _virtual_reach(searches: list[Search], threshold: float, nearby: float) -> float | None:
-    own = [s for s in searches if abs((s.strip.threshold if s.strip.flipped is None else s.strip.flipped) - threshold) < SAME]
-    reaches = [(s.strip.virtual_reach if s.strip.flipped is None else s.strip.half_width) * s.is_complete for s in own]
+    own = [
+        s
+        for s in searches
+        if abs((s.strip.threshold if s.strip.flipped is None else s.strip.flipped) - threshold) < SAME
+    ]
+    reaches = [(s.strip.virtual_reach if s.strip.flipped is None else s.strip.narrowest) * s.is_complete for s in own]
     return min([nearby, *reaches]) if any(s.strip.flipped is None for s in own) else None

@@ -22,6 +22,7 @@ MAX_LEVELS = 4
 WEAKEST_TRAP = 0.25 * MEV
 FORCE_RANGE = 1.0 / HBAR_C
 """About a usual hadron's size. Momenta far beyond the inverse of a force's range are beyond the expansion."""
+NO_LENGTH = "The force between the hadrons never ends, so they have no scattering length."
 
 
 class NotOneChannel(Exception):
@@ -34,7 +35,7 @@ def strongest_trap(hamiltonian: Hamiltonian) -> float:
     if len(lowest.clusters) > 2:
         raise NotOneChannel(f"The lowest channel, {lowest.name}, has three hadrons.")
     if (width := max(NARROWEST_WELL, force_range(hamiltonian))) == np.inf:
-        raise NotOneChannel("The force between the hadrons never ends, so they have no scattering length.")
+        raise NotOneChannel(NO_LENGTH)
     frequency = 1 / (hamiltonian.reduced_mass(*lowest.clusters) * width**2)
     if len(thresholds) > 1:
         gap = thresholds[1].energy - lowest.energy

@@ -25,13 +25,15 @@ RETREATS = (1.0, 0.8, 0.6, 0.4, 0.2)
 
 @dataclass(frozen=True)
 class Strip:
-    """The energies from `low` to `high` within `half_width` of the real axis, and with Im k above −depth."""
+    """The energies from `low` to `high` up to the full width `widest`, where no channel's Im k is under its −depth."""
 
     threshold: float
     low: float
     high: float
-    half_width: float
+    widest: float
     depth: float
+    lower: tuple[tuple[float, float], ...]
+    """The threshold and the depth of each channel that is open throughout."""
     flipped: float | None = None
     """A neighbouring threshold whose momentum takes the other sign, so that its virtual states are followed here."""
 
@@ -47,20 +49,34 @@ class Strip:
     def log_jost(self, reaction: Reaction, k: Points) -> Points:
         return log_jost(reaction, *self.continued(reaction, k))
 
+    def half_width(self, energies: np.ndarray) -> np.ndarray:
+        """A lower channel's Im k = −d is the parabola Im E = −d √(2 (E − its threshold) + d²)."""
+        limits = [depth * np.sqrt(2 * (energies - lower) + depth**2) for lower, depth in self.lower]
+        return np.min([self.widest / 2 + 0 * energies, *limits], axis=0)
+
+    def shallower(self, share: float) -> Strip:
+        lower = tuple((threshold, share**0.5 * depth) for threshold, depth in self.lower)
+        return replace(self, widest=share * self.widest, depth=share**0.5 * self.depth, lower=lower)
+
+    @property
+    def narrowest(self) -> float:
+        """Its least half width."""
+        return float(self.half_width(np.array(self.low)))
+
     @property
     def contour(self) -> Points:
         """The rim is gone round twice, which is once in k."""
-        low, high, half = self.low - self.threshold, self.high - self.threshold, self.half_width
-        corners = [high, high + 1j * half, low + 1j * half, low, low - 1j * half, high - 1j * half, high]
-        sides = [np.linspace(a, b, 4 + min(ceil(2 * abs(b - a) / half), 400))[:-1] for a, b in pairwise(corners)]
-        rim = np.concatenate(sides)
+        along = np.linspace(self.high, self.low, 4 + min(ceil(2 * (self.high - self.low) / self.narrowest), 400))
+        top, steps = along - self.threshold + 1j * self.half_width(along), 1j * np.arange(5) / 5
+        upper = np.concatenate([top[0].real + steps * top[0].imag, top, top[-1].real + steps[:0:-1] * top[-1].imag])
+        rim = np.concatenate([upper, [top[-1].real], upper[:0:-1].conj()])
         k = np.sqrt(2 * np.abs(rim)) * np.exp(0.5j * (np.angle(rim) % (2 * np.pi)))
         return np.concatenate([k, -k.real - 1j * np.minimum(k.imag, self.depth)])
 
     @property
     def virtual_reach(self) -> float:
         """Every pole this near the threshold lies within the strip's depth and width."""
-        return min(self.depth**2 / 4, self.half_width)
+        return min(self.depth**2 / 4, self.narrowest)
 
     def followed(self, reaction: Reaction, k: complex) -> complex | None:
         """The zero to which one of another basis has moved."""
@@ -78,7 +94,7 @@ def search(reaction: Reaction, window: tuple[float, float], widest: float) -> It
     """Each strip as deep as its open channels allow, up to the full width `widest`."""
     for strip in _strips(reaction, window, widest):
         for share in RETREATS:
-            own = replace(strip, half_width=share * strip.half_width, depth=share**0.5 * strip.depth)
+            own = strip.shallower(share)
             zeros = zeros_inside(partial(own.log_jost, reaction), own.contour)
             if zeros.is_complete:
                 break
@@ -93,11 +109,10 @@ def _strips(reaction: Reaction, window: tuple[float, float], widest: float) -> I
             continue
         room = depths[edge] ** 2 / 40  # A strip holds its own threshold, even where the window does not.
         low, high = float(max(start, min(window[0], edge - room))), float(min(end, max(window[1], edge + room)))
-        # Im k = −d is the parabola Im E = −d √(2 (E − threshold) + d²).
-        limits = [d * (2 * (low - lower) + d**2) ** 0.5 for lower, d in depths.items() if lower < edge]
-        yield (strip := Strip(edge, low, high, min([widest / 2, *limits]), depths[edge]))
+        lower = tuple((threshold, depth) for threshold, depth in depths.items() if threshold < edge)
+        yield (strip := Strip(edge, low, high, widest, depths[edge], lower))
         for other, depth in depths.items():
             reach = depth**2 / 4
             if 0 < abs(other - edge) < 2 * reach:
                 span = max(low, min(edge - room, other - reach)), min(high, max(edge + room, other + reach))
-                yield Strip(edge, *span, min(reach, strip.half_width), strip.depth, other)
+                yield replace(strip, low=span[0], high=span[1], widest=2 * reach, flipped=other)

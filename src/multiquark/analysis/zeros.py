@@ -61,7 +61,9 @@ def _traced(logarithm: Logarithm, z: Points) -> tuple[Points, Points]:
     return z, _change(np.diff(values))
 
 
-def polished(logarithm: Logarithm, guess: complex, known: list[complex], centre: complex, size: float) -> complex | None:
+def polished(
+    logarithm: Logarithm, guess: complex, known: list[complex], centre: complex, size: float
+) -> complex | None:
     """By secants, on the function divided by its known zeros."""
 
     def deflated(point: complex) -> complex:

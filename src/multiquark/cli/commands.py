@@ -105,9 +105,10 @@ def _finish_state(state: Any, as_json: bool) -> None:
 
 
 def _finish_scan(run: Any, as_json: bool) -> None:
-    _show(run, as_json)
+    everything = [*run.resonances, *run]
+    _show(everything if as_json else run, as_json)
     if failed := sum(result.failed for result in run):
-        raise mq.SolverError(f"{failed} of {len(run)} systems failed; the same command tries them again.")
+        raise mq.SolverError(f"{failed} of {len(everything)} systems failed; the same command tries them again.")
 
 
 def _finish_report(page: Any, as_json: bool) -> None:

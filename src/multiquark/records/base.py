@@ -4,6 +4,9 @@ from dataclasses import dataclass, field, fields
 from math import floor, isfinite, log10
 from typing import Any, NamedTuple
 
+OPTIONAL = frozendict(optional=True)
+"""Marks a field that the JSON leaves out when it is None."""
+
 
 class Value(NamedTuple):
     """A number with its error."""
@@ -74,11 +77,11 @@ class Threshold(Record):
     wave: str
     """The lowest relative orbital momentum, as a letter."""
     error_mev: float
-    charge_parity: str | None = field(default=None, kw_only=True, metadata={"optional": True})
+    charge_parity: str | None = field(default=None, kw_only=True, metadata=OPTIONAL)
     """Of a system that has one: `+`, `-` or `both`."""
-    notes: list[str] | None = field(default=None, kw_only=True, metadata={"optional": True})
+    notes: list[str] | None = field(default=None, kw_only=True, metadata=OPTIONAL)
     """What to know before comparing it with experiment."""
-    complete_to_mev: float | None = field(default=None, kw_only=True, metadata={"optional": True})
+    complete_to_mev: float | None = field(default=None, kw_only=True, metadata=OPTIONAL)
     """In the list of `thresholds`: the mass up to which that list lacks nothing."""
 
     @property

@@ -3,19 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from multiquark.records.base import Label, Record, Threshold, with_error
+from multiquark.records.base import OPTIONAL, Label, Record, Threshold, with_error
 
-POLE_HEADINGS = ("kind", "mass, MeV", "width, MeV", "nearest threshold", "largest weights")
+POLE_HEADINGS = ("kind", "mass, MeV", "width, MeV", "nearest threshold", "largest weights", "partial widths")
 
 
 @dataclass(frozen=True)
 class Resonance(Record):
     """A pole at mass − i width/2."""
 
-    kind: Literal["bound", "resonance", "candidate", "closed", "confined"]
+    kind: Literal["bound", "resonance", "virtual", "candidate", "closed", "confined"]
     mass_mev: float
     error_mev: float
-    """The largest drift of the mass with the angle and the basis."""
+    """It covers a larger basis."""
     width_mev: float | None
     """None for a level with the open channels left out."""
     width_error_mev: float | None
@@ -29,6 +29,13 @@ class Resonance(Record):
     """Of the two-hadron channels, largest first. They are not orthogonal, so their sum can exceed 1."""
     track_mev: list[list[float]]
     """The real and imaginary part in each of the `spectra`."""
+    sheet: str | None = field(default=None, metadata=OPTIONAL)
+    """The sign of Im p in each channel of its charge parity, in the order of `thresholds`. Only the S matrix gives this
+    field and the next two."""
+    partial_widths_mev: dict[str, float] | None = field(default=None, metadata=OPTIONAL)
+    """Of a resonance, largest first. They add up to its width."""
+    couplings: dict[str, float] | None = field(default=None, metadata=OPTIONAL)
+    """|g²|, where S = 1 − i √p g gᵀ √p / (E − pole) near the pole. It has no unit."""
 
     def cells(self) -> tuple[str, ...]:
         """As text, under POLE_HEADINGS."""
@@ -43,12 +50,13 @@ class Resonance(Record):
             width,
             f"{self.threshold.name} {self.from_threshold_mev:+.1f}" if self.threshold else "",
             ", ".join(f"{name} {weight:.2f}" for name, weight in list(self.weights.items())[:3]),
+            ", ".join(f"{name} {width:.2g}" for name, width in list((self.partial_widths_mev or {}).items())[:4]),
         )
 
 
 @dataclass(frozen=True, kw_only=True)
 class RotatedThreshold(Threshold):
-    """A threshold, with what complex scaling found of it."""
+    """A threshold, with what the search found of it."""
 
     charge_parity: str | None = None
     epsilon: float | None
@@ -57,6 +65,19 @@ class RotatedThreshold(Threshold):
     omega_mev: float
     drift_mev: float | None
     """The farthest that any basis, at any angle, has this threshold. A pole so near it cannot be told apart."""
+    virtual_within_mev: float | None = field(default=None, metadata=OPTIONAL)
+    """Every virtual state this near was looked for."""
+
+
+@dataclass(frozen=True)
+class Searched(Record):
+    """Between two masses, the sheet next to the real axis has no further pole up to this width."""
+
+    charge_parity: str | None
+    sheet: str
+    low_mev: float
+    high_mev: float
+    width_mev: float
 
 
 @dataclass(frozen=True)
@@ -79,8 +100,19 @@ class ResonancesRecord(Label):
     thresholds: list[RotatedThreshold]
     spectra: list[RotatedSpectrum]
     seconds: float
+    searched: list[Searched] = field(default_factory=list)
+    unitarity_error: float | None = None
+    """The largest entry of S†S − 1 in the window."""
+    s_matrix_error: float | None = None
+    """The median, over the window, of the largest change in S with the basis."""
+    comparison: list[str] = field(default_factory=list)
+    """With the method `auto`: where complex scaling agrees, where it differs, and why."""
     notes: list[str] = field(default_factory=list)
     """What to know before comparing it with experiment."""
+
+    @property
+    def has_plane(self) -> bool:
+        return bool(self.spectra or self.searched)
 
     @property
     def everything(self) -> list[Resonance]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from multiquark.records.base import Label, Record, Threshold, TrappedLevel, Value
+from multiquark.records.base import OPTIONAL, Label, Record, Threshold, TrappedLevel, Value
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,11 @@ class PhaseShift(Record):
     energy_mev: float
     degrees: float
     error_degrees: float
+    inelasticity: float | None = field(default=None, metadata=OPTIONAL)
+    """η in S = η exp(2iδ), which is 1 if nothing leaves the channel."""
+    inelasticity_error: float | None = field(default=None, metadata=OPTIONAL)
+    cross_sections_mb: dict[str, float] | None = field(default=None, metadata=OPTIONAL)
+    """Into each open channel, for hadrons that have this isospin and quark spin."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,22 @@ class NearbyPole(Record):
     energy_mev: float
     """Below the threshold, and so negative."""
     error_mev: float
+    width_mev: float | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True)
+class Correlation(Record):
+    """The femtoscopic C(k) of pairs of this isospin, from a Gaussian source, with no Coulomb force."""
+
+    source_radius_fm: float
+    momenta_mev: list[float]
+    values: list[float]
+    """For unpolarised hadrons. Their other total spins count as free, but for their statistics."""
+    errors: list[float]
+    in_this_spin: list[float]
+    """For pairs that all have this total spin."""
+    with_other_channels: list[float]
+    """As `values`, if the source emits every coupled channel as often."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +65,22 @@ class ScatteringRecord(Label):
     """r, in fm^(1−2l)."""
     effective_range_error_fm: float | None = None
     momenta_mev: list[float] | None = None
-    """The range of the real momenta that were fitted."""
+    """The range of the momenta in `phase_shifts`; from a trap, of those that were fitted."""
     phase_shifts: list[PhaseShift] | None = None
     pole: NearbyPole | None = None
     compositeness: Value | None = None
+    channel: str | None = None
+    """Its name. The remaining fields come from the S matrix alone."""
+    scattering_length_imaginary_fm: float | None = None
+    """Negative where a lower channel is open."""
+    scattering_length_imaginary_error_fm: float | None = None
+    channels: list[str] | None = None
+    """Those that open in or under the window, lowest first."""
+    energies_mev: list[float] | None = None
+    """The total masses at which `s_matrix` is given."""
+    s_matrix: list[list[list[list[float]]]] | None = None
+    """At each of them, the real and imaginary part of each entry among the channels that are open there."""
+    s_matrix_error: float | None = None
+    """The median, over those masses, of the largest change in S with the basis."""
+    unitarity_error: float | None = None
+    correlation: Correlation | None = None

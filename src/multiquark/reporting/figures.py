@@ -31,7 +31,7 @@ def files(run: Run) -> dict[str, bytes]:
         "figure3": grids([state for state in simplest if "b" not in state.system], draw_convergence),
         "figure4": grids([state for state in simplest if "b" in state.system], draw_convergence),
         "structure": grids([s for s in localised if s.is_quick_to_sample or s.distributions], draw_structure),
-        "resonances": [plane(result) for result in run.resonances if result.spectra],
+        "resonances": [plane(result) for result in run.resonances if result.has_plane],
     }
     return {f"{name}.pdf": _as_pdf(figures) for name, figures in pages.items() if figures}
 

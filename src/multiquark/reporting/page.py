@@ -50,7 +50,7 @@ def render(run: Run, files: Sequence[str]) -> str:
 
 
 def _picture(result: Resonances) -> str:
-    return base64.b64encode(plane(result).png()).decode() if result.spectra else ""
+    return base64.b64encode(plane(result).png()).decode() if result.has_plane else ""
 
 
 def _details(result: State | Failure) -> dict[str, Any]:

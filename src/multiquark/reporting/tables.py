@@ -82,7 +82,11 @@ def _pole_rows(result: Resonances) -> list[Row]:
         label_cells(result)
         | {name: value for name, value in pole.to_dict().items() if name != "track_mev"}
         | {"threshold": pole.threshold.name if pole.threshold else None}
-        | {"weights": "; ".join(f"{name}={weight:.3f}" for name, weight in pole.weights.items())}
+        | {
+            name: "; ".join(f"{key}={number:.4g}" for key, number in own.items())
+            for name, own in vars(pole).items()
+            if isinstance(own, dict)
+        }
         for pole in result.everything
     ]
 

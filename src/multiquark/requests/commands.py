@@ -12,14 +12,27 @@ lazy from pydantic_core import core_schema
 from multiquark.errors import InputError, one_of
 from multiquark.models import Model, ModelSource, load_model
 from multiquark.progress import Listener, ScanListener
-from multiquark.requests.methods import BOX_FM, MAX_PERMUTATIONS, METHODS, RECIPES, STARTS, Gaussians, Method, Network
+from multiquark.requests.methods import (
+    BOX_FM,
+    MAX_PERMUTATIONS,
+    METHODS,
+    POLE_METHODS,
+    RECIPES,
+    SMATRIX,
+    STARTS,
+    Gaussians,
+    Method,
+    Network,
+    PoleMethod,
+)
 from multiquark.requests.options import Option, Options, choice, flag, number, validated
 from multiquark.requests.targets import Filter, Target, select
 from multiquark.symmetry.parsing import QuantumNumber, parse_sector, read_orbital, read_sign, with_charge_parity
 from multiquark.symmetry.sector import Sector
 from multiquark.units import MEV
 
-MAX_STATES, MAX_RESONANT = 6, 5
+MAX_STATES, MAX_ROTATED, MAX_ENERGY_MEV = 6, 5, 300
+"""The most levels; the most quarks for complex scaling; and how far over its threshold a channel is followed."""
 
 type Folder = str | os.PathLike[str]
 
@@ -54,6 +67,14 @@ def _read_window(typed: object) -> object:
     return low, high
 
 
+def _read_channel(typed: object) -> object:
+    """A result's `threshold.hadrons` will do too."""
+    words = [typed] if isinstance(typed, str) else typed
+    return " ".join(
+        validated(words, core_schema.list_schema(core_schema.str_schema()), "channel", "name its two hadrons")
+    )
+
+
 def _read_scheduler(typed: object) -> object:
     if isinstance(typed, str):
         address = re.fullmatch(r"(?:(?:tcp|tls|wss?|ucxx?)://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})", typed)
@@ -74,6 +95,9 @@ METHOD = choice(
 SEED = number(0, "One seed on one machine gives one result", "seed", 0, stored_as="seed")
 OUT = Option(None, "Keep the results there; the same command again resumes.", "DIR", _read_folder)
 PROGRESS = Option(None, read=_read_progress)
+MAX_TIME = Option(None, "Stop each system there, converged or not.", "SECONDS", _read_time, float)
+WINDOW = Option(None, "", "LOW HIGH", _read_window, tuple[float, float], stored_as="window_mev")
+BASIS_SIZE = number(1.0, "On every part of the bases", "basis size", 0.5, 2, stored_as="basis_size")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,9 +153,7 @@ class Numerics(Options):
         stored_as="precision_mev",
     ).field()
     seed: int = SEED.field()
-    max_time: float | None = Option(
-        None, "Stop each system there, converged or not.", "SECONDS", _read_time, float
-    ).field()
+    max_time: float | None = MAX_TIME.field()
     device: str | None = choice(
         None, "For the network: cpu or gpu.  [default: a GPU if found]", "device", ("cpu", "gpu"), {"cuda": "gpu"}
     ).field()
@@ -201,7 +223,14 @@ class ScanRequest(Settings, _Orbital, HadronsRequest):
     ).field()
     isospin: Filter = replace(ISOSPIN, help="Only this isospin; may be repeated.", typed_as=list[str]).field()
     spin: Filter = replace(SPIN, help="Only this spin; may be repeated.", typed_as=list[str]).field()
-    method: str = METHOD.field("auto")
+    method: str = choice(
+        None,
+        "As for solve; with --resonances, as for that command.  [default: auto; with --resonances, smatrix]",
+        "method",
+        METHODS | POLE_METHODS,
+        stored_as="method",
+    ).field()
+    resonances: bool = flag("Find each system's poles, in place of its verdict.", "resonances option").field()
     release: bool = flag("Also bring each unbound system's energy down to its threshold.", "release").field()
     out: Folder | None = OUT.field()
     workers: int | None = number(
@@ -209,6 +238,32 @@ class ScanRequest(Settings, _Orbital, HadronsRequest):
     ).field()
     scheduler: Any = Option(None, "Use an existing Dask cluster: tcp://HOST:PORT.", "ADDRESS", _read_scheduler).field()
     progress: ScanListener | None = PROGRESS.field()  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        Options.__post_init__(self)
+        object.__setattr__(self, "method", self.method or (SMATRIX if self.resonances else "auto"))
+        if self.method not in (methods := POLE_METHODS if self.resonances else METHODS):
+            kind = "resonances" if self.resonances else "verdicts"
+            raise InputError(f"A scan for {kind} cannot use the method {self.method}: choose {one_of(methods)}.")
+        if not self.resonances:
+            super().__post_init__()
+            return
+        shared = {name for name, _, _ in ResonancesRequest.declared()} | {
+            "targets",
+            "resonances",
+            "workers",
+            "scheduler",
+        }
+        for name, default, _ in self.declared():
+            if name not in shared and getattr(self, name) != default:
+                raise InputError(f"The {name} option has no meaning for resonances: leave it out.")
+
+    def search(self, sector: Sector) -> ResonancesRequest:
+        if sector.orbital:
+            raise InputError(f"Resonances are found for L = 0: leave {sector} out of the list.")
+        settings: dict[str, Any] = {"method": self.method, "seed": self.seed, "max_time": self.max_time}
+        numbers = sector.name, sector.isospin, sector.spin
+        return ResonancesRequest(*numbers, model=self.potential, charge_parity=sector.charge_parity, **settings)
 
     @cached_property
     def sectors(self) -> list[Sector]:
@@ -226,49 +281,82 @@ class ThresholdsRequest(_Orbital, _OneSystem):
 
 @dataclass(frozen=True, kw_only=True)
 class ScatterRequest(Numerics, _Orbital, _OneSystem):
-    method: str = METHOD.field("gaussian")
+    method: str = choice(
+        SMATRIX, "smatrix; or gaussian or vmc, from levels in a trap.", "method", [SMATRIX, *METHODS]
+    ).field()
+    channel: str | None = Option(
+        None, "Its two hadrons, as `thresholds` names them.  [default: the lowest]", "HADRONS", _read_channel
+    ).field()
+    window: Sequence[float] | None = replace(
+        WINDOW, help="Masses in MeV.  [default: 50 MeV from the threshold]"
+    ).field()
+    source_radius: float | None = number(
+        None, "Add the femtoscopic correlation, for a Gaussian source", "source radius", 0.3, 10, " fm"
+    ).field()
+    basis_size: float = BASIS_SIZE.field()
+
+    @property
+    def uses_trap(self) -> bool:
+        return self.method in METHODS
 
     def check(self) -> None:
-        if self.sector.is_hadron:
-            raise InputError(f"{self.sector.name} is a single hadron: scattering needs four quarks or more.")
+        sector, model = self.sector, self.potential
+        if sector.is_hadron:
+            raise InputError(f"{sector.name} is a single hadron: scattering needs four quarks or more.")
+        if not self.uses_trap:
+            if model.flux_tube or not model.is_pairwise(sector.quarks):
+                raise InputError(f"The S matrix needs pair potentials, and {model.name} has more: use the method vmc.")
+            return
+        for name, default, _ in self.declared():
+            if name in ("channel", "window", "source_radius", "basis_size") and getattr(self, name) != default:
+                raise InputError(f"The {name} option has no meaning for a trap: use the method {SMATRIX}.")
         if not self.solving.has_trap:
             raise InputError(
-                f"Scattering needs levels in a trap, which {self.method} does not give: use gaussian or vmc."
+                f"Scattering needs levels in a trap, which {self.method} does not give: use {SMATRIX}, gaussian or vmc."
             )
-        Settings(**vars(self.only(Numerics))).check(self.sector, self.potential)
+        Settings(**vars(self.only(Numerics))).check(sector, model)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ResonancesRequest(_OneSystem):
-    window: Sequence[float] | None = Option(
-        None,
-        "In MeV.  [default: the ground-state thresholds]",
-        "LOW HIGH",
-        _read_window,
-        tuple[float, float],
-        stored_as="window_mev",
+    method: str = choice(
+        SMATRIX, "smatrix, scaling (complex scaling), or auto for both.", "method", POLE_METHODS
     ).field()
+    window: Sequence[float] | None = replace(WINDOW, help="In MeV.  [default: the ground-state thresholds]").field()
     closed: bool = flag("Give the levels with the open channels left out.", "closed option", stored_as="closed").field()
-    basis_size: float = number(1.0, "On every part of the bases", "basis size", 0.5, 2, stored_as="basis_size").field()
+    basis_size: float = BASIS_SIZE.field()
     seed: int = SEED.field()
+    max_time: float | None = replace(MAX_TIME, help="Give up there.").field()
     out: Folder | None = OUT.field()
 
+    @property
+    def searching(self) -> PoleMethod:
+        """A meson or baryon, and the closed levels, have only one way."""
+        return POLE_METHODS["scaling" if self.closed or self.sector.is_hadron else self.method]
+
     def identity(self) -> dict[str, Any]:
-        return super().identity() | {"charge_parity": self.sign}
+        return (
+            super().identity()
+            | {"charge_parity": self.sign}
+            | ({"method": self.method} if self.searching.uses_smatrix else {})
+        )
 
     def __str__(self) -> str:
         window = " from {:g} to {:g} MeV".format(*self.window) if self.window else ""
-        return (
-            ("closed-channel levels" if self.closed else "poles") + window + f" with C = {self.sign}" * bool(self.sign)
-        )
+        noun = "closed-channel levels" if self.closed else "S-matrix poles" if self.searching.uses_smatrix else "poles"
+        return noun + window + f" with C = {self.sign}" * bool(self.sign)
 
     def check(self) -> None:
         sector, model = self.sector, self.potential
-        if len(sector.quarks) > MAX_RESONANT:
-            raise InputError(f"Resonances are found for up to {MAX_RESONANT} quarks: use solve for {sector.name}.")
-        if not model.is_pairwise(sector.quarks) or (model.three_body and len(sector.quarks) % 2):
-            raise InputError(f"Complex scaling needs pair potentials, and {model.name} has more: choose another model.")
-        if tables := [term.name for term in model.pair_terms if term.form == "table"]:
+        if not model.is_pairwise(sector.quarks) or (model.three_body and len(sector.quarks) not in (2, 4)):
+            raise InputError(
+                f"A search for poles needs pair potentials, and {model.name} has more: choose another model."
+            )
+        if self.searching.uses_scaling and len(sector.quarks) > MAX_ROTATED:
+            raise InputError(
+                f"Complex scaling takes up to {MAX_ROTATED} quarks: use the method {SMATRIX} for {sector.name}."
+            )
+        if self.searching.uses_scaling and (tables := [term.name for term in model.pair_terms if term.form == "table"]):
             raise InputError(f"The term {tables[0]} is a table, which cannot be rotated: give it an analytic form.")
         if self.window and self.window[1] < model.rest_mass(sector.quarks) / MEV / 20:
             raise InputError(f"The window ends at {self.window[1]:g} MeV, far under {sector.name}: give it in MeV.")

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from multiquark.errors import InputError
 from multiquark.models import Model
@@ -202,5 +202,12 @@ class Collocation(Method):
             raise InputError("Collocation takes L = 0 only: use vmc or gaussian.")
 
 
+class PoleMethod(NamedTuple):
+    uses_smatrix: bool
+    uses_scaling: bool
+
+
+SMATRIX = "smatrix"
+POLE_METHODS = {SMATRIX: PoleMethod(True, False), "scaling": PoleMethod(False, True), "auto": PoleMethod(True, True)}
 METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (Network, Gaussians, Auto, Collocation)}
 RECIPES: dict[str, type[Method]] = {kind.recipe: kind for kind in (Network, PaperNetwork)}

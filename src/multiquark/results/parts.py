@@ -1,5 +1,6 @@
 """The records that several results share, from the package's own objects and units."""
 
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from multiquark.analysis.trap import TrappedLevel, free_epsilon, trapped_energy
@@ -17,6 +18,8 @@ lazy from multiquark.views.text import as_text  # Rich is slow to import.
 
 FAR_MEV = 100.0
 """A hadron this far from its measured mass gets a note."""
+LEAST_WEIGHT = 0.005
+"""A pole's smaller weight in a channel is not listed."""
 
 
 class Printable:
@@ -44,6 +47,11 @@ def label(sector: Sector, model: Model, method: str, seed: int) -> base.Label:
 
 def value(estimate: Estimate, unit: float = 1.0) -> base.Value:
     return base.Value(estimate.value / unit, estimate.error / unit)
+
+
+def largest_first(names: Sequence[str], values: Iterable[float], least: float = 0.0) -> dict[str, float]:
+    pairs = sorted(zip(names, map(float, values), strict=True), key=lambda pair: -pair[1])
+    return {name: number for name, number in pairs if abs(number) > least}
 
 
 def threshold(problem: Problem, split: Split) -> base.Threshold:

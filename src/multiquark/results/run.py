@@ -1,6 +1,6 @@
 """The results of a scan, or of a stored run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -20,7 +20,7 @@ LABELS = ("system", "isospin", "spin", "orbital", "parity", "charge_parity", "mo
 class Run(list[State | Failure]):
     """A list of results. `missing` names the systems that were asked for, and are unfinished or damaged.
 
-    `resonances` holds the results of that command, which are not in the list itself.
+    `resonances` holds the results of that command and of a scan for them, which are not in the list itself.
     """
 
     def __init__(
@@ -31,6 +31,11 @@ class Run(list[State | Failure]):
     ) -> None:
         super().__init__(results)
         self.missing, self.resonances = list(missing), list(resonances)
+
+    @classmethod
+    def of(cls, results: Sequence[State | Failure | Resonances], missing: Iterable[str] = ()) -> Run:
+        listed = [result for result in results if isinstance(result, State | Failure)]
+        return cls(listed, missing, [result for result in results if not isinstance(result, State | Failure)])
 
     @property
     def states(self) -> list[State]:

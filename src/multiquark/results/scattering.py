@@ -1,4 +1,4 @@
-"""The scattering of a system's lowest channel, in users' units."""
+"""The result of `scatter`, and the way to it through a trap."""
 
 import time
 from dataclasses import dataclass, replace
@@ -9,48 +9,58 @@ lazy from matplotlib.figure import Figure
 from multiquark.analysis.scattering import Expansion, NotOneChannel, fit_expansion, trapped_levels
 from multiquark.analysis.trap import TrappedLevel
 from multiquark.errors import InputError
+from multiquark.hamiltonian import Split
 from multiquark.problem import Problem
 from multiquark.records.base import composed
 from multiquark.records.scattering import NearbyPole, PhaseShift, ScatteringRecord
 from multiquark.requests.commands import Numerics
 from multiquark.results import parts
 from multiquark.units import HBAR_C, MEV
-lazy from multiquark.views.states import phase_shifts
+lazy from multiquark.views.scattering import curves
 
 PHASE_SHIFTS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scattering(parts.Printable, ScatteringRecord):
-    """p^(2l+1) cot δ = −1/a + r p²/2, for the lowest channel."""
+    """p^(2l+1) cot δ = −1/a + r p²/2, for one channel, and from the S matrix much more."""
 
     def plot(self) -> Figure:
-        """The phase shift against the momentum."""
+        """The phase shift; and from the S matrix, the inelasticity, cross sections, Argand plot and any correlation."""
         if not self.phase_shifts:
             raise InputError(f"There is no phase shift to draw. {self.reason}")
-        return phase_shifts(self)
+        return curves(self)
 
 
-def find_scattering(problem: Problem, numerics: Numerics) -> Scattering:
-    """A system with two charge parities is solved in that of its lowest channel."""
-    started, signs = time.monotonic(), parts.charge_parities(problem.sector, problem.thresholds[0])
-    problem = problem.in_sector(problem.sector.with_charge_parity(signs if len(signs) == 1 else None))
-    h, lowest, levels = problem.hamiltonian, problem.thresholds[0], []
-    goal = problem.goal(numerics.precision * MEV, seed=numerics.seed, deadline=started + (numerics.max_time or np.inf))
-    left_side = f"p^{2 * lowest.wave + 1} cot δ" if lowest.wave else "p cot δ"
-    empty = composed(
+def in_own_charge_parity(problem: Problem, channel: Split) -> tuple[Problem, list[str]]:
+    """A system with two charge parities is solved in that of the channel. If that has both, a note says so."""
+    signs = parts.charge_parities(problem.sector, channel)
+    own = problem.in_sector(problem.sector.with_charge_parity(signs if len(signs) == 1 else None))
+    return own, ["Each charge parity scatters differently: choose one with -C."] * (len(signs) > 1)
+
+
+def without_numbers(problem: Problem, channel: Split, numerics: Numerics, notes: list[str]) -> Scattering:
+    left_side = f"p^{2 * channel.wave + 1} cot δ" if channel.wave else "p cot δ"
+    return composed(
         Scattering,
         parts.label(problem.sector, problem.model, numerics.method, numerics.seed),
         precision_mev=numerics.precision,
-        threshold=parts.threshold(problem, lowest),
+        threshold=parts.threshold(problem, channel),
+        channel=channel.name,
         convention=f"{left_side} = -1/a + r p²/2, so a > 0 for repulsion or a bound state",
-        reduced_mass_mev=h.reduced_mass(*lowest.clusters[:2]) / MEV,
-        notes=parts.notes(problem, [lowest])
-        + ["Each charge parity scatters differently: choose one with -C."] * (len(signs) > 1),
+        reduced_mass_mev=problem.unsplit.reduced_mass(*channel.clusters[:2]) / MEV,
+        notes=parts.notes(problem, [channel]) + notes,
         reason="",
         trapped_levels=[],
         seconds=0.0,
     )
+
+
+def find_scattering(problem: Problem, numerics: Numerics) -> Scattering:
+    """Of the lowest channel, from levels in traps."""
+    started, (problem, notes) = time.monotonic(), in_own_charge_parity(problem, problem.thresholds[0])
+    h, empty, levels = problem.hamiltonian, without_numbers(problem, problem.thresholds[0], numerics, notes), []
+    goal = problem.goal(numerics.precision * MEV, seed=numerics.seed, deadline=started + (numerics.max_time or np.inf))
     try:
         levels = trapped_levels(numerics.solving.solver(h), h, goal)
         result = _with_numbers(empty, fit_expansion(levels, h), levels)

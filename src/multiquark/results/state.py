@@ -14,12 +14,13 @@ from multiquark.hamiltonian import Hamiltonian, Term
 from multiquark.problem import Problem
 from multiquark.records.base import Value
 from multiquark.records.state import Distribution, FailureRecord, HadronName, StateRecord, Step, Structure
-from multiquark.requests.commands import Numerics
+from multiquark.requests.commands import Numerics, ScatterRequest
 from multiquark.requests.methods import RECIPES
 from multiquark.results import parts
 from multiquark.results.track import Track, pack
 from multiquark.solution import Start
 from multiquark.units import HBAR_C, MEV
+lazy from multiquark.results.collision import find_collision
 lazy from multiquark.results.scattering import find_scattering  # It needs parts of SciPy that are slow to import.
 lazy from multiquark.views.states import overview
 
@@ -129,10 +130,12 @@ class State(parts.Printable, StateRecord):
 
     def with_structure(self) -> State:
         """With `structure` and `scattering_length_fm` filled. The scattering is by Gaussians if they can."""
-        settings = Numerics(
-            method="gaussian" if self.problem.is_pairwise else "vmc", seed=self.seed, device=self.problem.device
-        )
-        scattering = find_scattering(self.problem, settings) if self.threshold else None
+        problem, scattering = self.problem, None
+        if problem.sector.is_dibaryon and problem.is_pairwise:  # Two baryons in a trap would take an hour.
+            scattering = find_collision(problem, ScatterRequest(self.system, seed=self.seed))
+        elif self.threshold:
+            method = "gaussian" if problem.is_pairwise else "vmc"
+            scattering = find_scattering(problem, Numerics(method=method, seed=self.seed, device=problem.device))
         weights = self.channel_weights() if self.verdict == "bound" else None
         structure = Structure(weights, self.pair_distributions() if self.radii_fm else None, scattering)
         length = scattering.scattering_length_fm if scattering and scattering.threshold.wave == "S" else None

@@ -164,8 +164,7 @@ def _shape(problem: Problem, finding: Finding) -> Shape:
     return Shape(
         radii_fm={kind: float(each.value * HBAR_C) for kind, each in radii.items()},
         radii_error_fm={kind: float(each.error * HBAR_C) for kind, each in radii.items()},
-        colour_fractions={name: float(np.sum(matrix * density)) for name, matrix in projectors.items()}
-        or None,
+        colour_fractions={name: float(np.sum(matrix * density)) for name, matrix in projectors.items()} or None,
     )
 
 

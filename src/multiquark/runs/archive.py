@@ -12,10 +12,11 @@ lazy from importlib.metadata import version
 
 lazy from pydantic import TypeAdapter  # Slow to import, and a plain `solve` does without.
 
+from multiquark.errors import MultiquarkError
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.models import Model
 from multiquark.problem import Problem
-from multiquark.records.base import composed
+from multiquark.records.base import Label, composed
 from multiquark.records.state import PARTS, Distribution
 from multiquark.results.state import Failure, State
 from multiquark.results.track import Track, pack
@@ -117,6 +118,12 @@ def state_entry(request: Request, state: State, finished: bool, distributions: d
         pair_distributions={pair: curve.to_dict() for pair, curve in distributions.items()},
         symmetry=state.problem.sector.charge_parity,
     )
+
+
+def failure_entry(request: Request, label: Label, precision_mev: float, error: BaseException) -> Entry:
+    reason = str(error) if isinstance(error, MultiquarkError) else f"{type(error).__name__}: {error}"
+    result = composed(Failure, label, precision_mev=precision_mev, reason=" ".join(reason.split()))
+    return request.entry(result.to_dict(), finished=False)
 
 
 def unpack(entry: Entry, model: Model | None = None, device: str | None = None) -> State | Failure | Resonances:

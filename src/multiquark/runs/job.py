@@ -9,15 +9,13 @@ from math import inf
 from multiquark.analysis import policy
 from multiquark.analysis.driver import follow
 from multiquark.analysis.evidence import Finding, Question, Role
-from multiquark.errors import MultiquarkError
 from multiquark.models import Model
 from multiquark.problem import Problem, independent_levels
 from multiquark.progress import Listener
-from multiquark.records.base import composed
 from multiquark.requests.commands import Settings
 from multiquark.requests.methods import ChannelFunctions, Gaussians, Method
 from multiquark.results import parts
-from multiquark.results.state import Failure, State
+from multiquark.results.state import State
 from multiquark.results.summary import summarise
 from multiquark.results.track import Track
 from multiquark.runs import archive, stages
@@ -41,6 +39,10 @@ class Job:
     """The stored result that `--start RUN` names."""
     earlier: Entry | None = None
     """This job's own result, if a time limit cut it short."""
+
+    @property
+    def device(self) -> str | None:
+        return self.settings.device
 
     @property
     def method(self) -> Method:
@@ -117,8 +119,9 @@ class Job:
         distributions = state.pair_distributions() if stored and state.is_quick_to_sample else {}
         return archive.state_entry(self.request, state, finished, distributions)
 
+    def outcome(self, stored: bool) -> Entry:
+        return self.entry(*self.run(), stored)
+
     def failure(self, error: BaseException) -> Entry:
-        reason = str(error) if isinstance(error, MultiquarkError) else f"{type(error).__name__}: {error}"
         label = parts.label(self.sector, self.model, self.settings.method, self.settings.seed)
-        result = composed(Failure, label, precision_mev=self.settings.precision, reason=" ".join(reason.split()))
-        return self.request.entry(result.to_dict(), finished=False)
+        return archive.failure_entry(self.request, label, self.settings.precision, error)

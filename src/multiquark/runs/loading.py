@@ -10,7 +10,6 @@ from multiquark.models import Model
 from multiquark.records.base import Label
 from multiquark.requests.methods import STARTS
 from multiquark.results.run import Run
-from multiquark.results.state import Failure, State
 from multiquark.runs.archive import Entry, unpack
 from multiquark.runs.store import Store
 from multiquark.symmetry.sector import Sector
@@ -30,11 +29,7 @@ def load_run(folder: str | os.PathLike[str], every: bool) -> Run:
     keys = sorted(shown.values(), key=lambda key: order.get(entries[key].record["slot"], len(order)))
     keys = list(dict.fromkeys([*keys, *entries])) if every else keys
     results = _labelled([(unpack(entries[key], models[key]), models[key]) for key in keys])
-    return Run(
-        [result for result in results if isinstance(result, State | Failure)],
-        [slot for slot, key in current.items() if key not in entries],
-        [result for result in results if not isinstance(result, State | Failure)],
-    )
+    return Run.of(results, [slot for slot, key in current.items() if key not in entries])
 
 
 def _labelled[Result: Label](results: list[tuple[Result, Model]]) -> list[Result]:

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, lru_cache, partial
-from typing import Any, cast
+from typing import Any
 
 from multiquark.models import Model
 from multiquark.problem import Problem
 from multiquark.process import noting_interrupt
 from multiquark.progress import ScanListener, ScanUpdate
 from multiquark.results.run import Run
-from multiquark.results.state import Failure, State
 from multiquark.runs.archive import Entry, unpack
 from multiquark.runs.job import Job
+from multiquark.runs.pole_job import PoleJob
 from multiquark.runs.store import Store
 from multiquark.solution import Solution
 from multiquark.spectroscopy.library import Levels
@@ -25,9 +25,11 @@ from multiquark.symmetry.quarks import Quark, partitions
 from multiquark.symmetry.sector import Sector
 lazy from multiquark.runs.cluster import connect  # Dask is slow to import, and a finished scan does without.
 
+type AnyJob = Job | PoleJob
+
 
 def run_scan(
-    jobs: Sequence[Job], store: Store | None, scheduler: Any, workers: int | None, listener: ScanListener
+    jobs: Sequence[AnyJob], store: Store | None, scheduler: Any, workers: int | None, listener: ScanListener
 ) -> Run:
     entries: dict[str, Entry] = {}
     waiting = []
@@ -47,7 +49,7 @@ def run_scan(
                 store.write(entry)
             entries[job.request.key] = entry
             progress.add(job, entry)
-    return Run(cast(State | Failure, unpack(entries[job.request.key], job.model, job.settings.device)) for job in jobs)
+    return Run.of([unpack(entries[job.request.key], job.model, job.device) for job in jobs])
 
 
 @cache
@@ -61,16 +63,16 @@ def shape(sector: Sector) -> tuple[int, int, int]:
 class ScanProgress:
     """Counts for the progress bar. The time left is from the share of the estimated cost that is done."""
 
-    def __init__(self, total: int, stored: list[Entry], waiting: list[Job], listener: ScanListener) -> None:
+    def __init__(self, total: int, stored: list[Entry], waiting: list[AnyJob], listener: ScanListener) -> None:
         self.total, self.results, self.listener = total, [entry.record["result"] for entry in stored], listener
         self.cost, self.spent, self.started = sum(map(self._cost, waiting)), 0.0, time.monotonic()
 
     @staticmethod
-    def _cost(job: Job) -> float:
+    def _cost(job: AnyJob) -> float:
         quarks, permutations, _ = shape(job.sector)
         return quarks**3 * (6 + permutations)
 
-    def add(self, job: Job, entry: Entry) -> None:
+    def add(self, job: AnyJob, entry: Entry) -> None:
         self.results.append(entry.record["result"])
         self.spent += self._cost(job)
         self.show("systems")
@@ -79,14 +81,14 @@ class ScanProgress:
         if stage != "systems" and not self.spent:
             self.started = time.monotonic()
         left = (time.monotonic() - self.started) * (self.cost / self.spent - 1) if self.spent else None
-        bound = sum(result["verdict"] == "bound" for result in self.results)
-        failed = sum(result["failed"] for result in self.results)
+        bound = sum(result.get("verdict") == "bound" for result in self.results)
+        failed = sum(result.get("failed", False) for result in self.results)
         self.listener(ScanUpdate(stage, len(self.results), self.total, bound, failed, left))
 
 
 def _solve_all(
-    jobs: list[Job], stored: bool, scheduler: Any, workers: int | None, progress: ScanProgress
-) -> Iterator[tuple[Job, Entry]]:
+    jobs: list[AnyJob], stored: bool, scheduler: Any, workers: int | None, progress: ScanProgress
+) -> Iterator[tuple[AnyJob, Entry]]:
     with connect(scheduler, workers, len(jobs)) as cluster:
 
         def tick(stage: str) -> Callable[[], None]:
@@ -94,7 +96,7 @@ def _solve_all(
 
         needs = [_hadrons_in(job.sector) for job in jobs]
         hadrons = list(dict.fromkeys(*need for need in needs))
-        solved = cluster.run(partial(_solve_hadron, jobs[0].model, jobs[0].settings.device), hadrons, tick("hadrons"))
+        solved = cluster.run(partial(_solve_hadron, jobs[0].model, jobs[0].device), hadrons, tick("hadrons"))
         # A hadron that fails is tried again by the systems that need it, which then fail with its message.
         levels = {hadrons[place]: level for place, level in solved if isinstance(level, list)}
         jobs = [
@@ -120,9 +122,9 @@ def _solve_hadron(model: Model, device: str | None, levels: Levels) -> list[Solu
     return Problem(levels.sector, model, device=device).library.solutions(levels)
 
 
-def _solve_system(stored: bool, job: Job) -> Entry:
+def _solve_system(stored: bool, job: AnyJob) -> Entry:
     _keep_compiled_code_for(shape(job.sector))
-    return job.entry(*job.run(), stored)
+    return job.outcome(stored)
 
 
 @lru_cache(maxsize=1)

@@ -1,15 +1,13 @@
 """One result, kept in a run."""
 
-from dataclasses import replace
-
 from multiquark.process import deferring_signals
 from multiquark.progress import Listener
-from multiquark.requests.commands import ResonancesRequest
 from multiquark.results.state import State
 from multiquark.runs import archive
 from multiquark.runs.job import Job
+from multiquark.runs.pole_job import PoleJob
 from multiquark.runs.store import Store
-lazy from multiquark.results.resonances import Resonances, find_resonances
+lazy from multiquark.results.resonances import Resonances
 
 
 def stored_state(job: Job, store: Store, listener: Listener | None, started: float) -> State:
@@ -28,13 +26,11 @@ def stored_state(job: Job, store: Store, listener: Listener | None, started: flo
     return state
 
 
-def stored_resonances(search: ResonancesRequest, store: Store) -> Resonances:
+def stored_resonances(job: PoleJob, store: Store) -> Resonances:
     """Only a whole search is stored."""
-    sector = replace(search.sector, charge_parity=None)
-    request = archive.Request(f"{search} of {sector}", sector, search.potential, search.identity(), prefix="poles_")
-    store.ask({request.slot: request.key})
-    if (entry := store.read(request.key)) and isinstance(result := archive.unpack(entry), Resonances):
+    store.ask({job.request.slot: job.request.key})
+    if (entry := store.read(job.request.key)) and isinstance(result := archive.unpack(entry), Resonances):
         return result
-    result = find_resonances(search)
-    store.keep(request.entry(result.to_dict(), finished=True, kind=archive.RESONANCES), result)
+    result = job.run()
+    store.keep(job.entry(result), result)
     return result

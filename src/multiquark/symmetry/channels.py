@@ -58,7 +58,9 @@ class Channels:
         """
         half = len(self.quarks) // 2
         order = (*range(half, 2 * half), *range(half))
-        return order, (-1) ** (len(light_places(self.quarks)) // 2 + int(self._sector.isospin)) * self.permutation(order)
+        return order, (-1) ** (len(light_places(self.quarks)) // 2 + int(self._sector.isospin)) * self.permutation(
+            order
+        )
 
     def _casimir(self, kind: str, places: Cluster, own: float) -> Matrix:
         """(Σ T_i)² = Σ T_i² + 2 Σ T_i·T_j."""

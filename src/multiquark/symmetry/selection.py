@@ -51,6 +51,11 @@ def decay_wave(parent: Sector, a: Hadron, b: Hadron) -> int | None:
     return next((c.wave for c in found if set(parent.total_spins) & set(coupled(c.orbital, c.spin))), None)
 
 
+def exchange_sign(hadron: Hadron, isospin: Fraction, spin: Fraction) -> int:
+    """What exchanging two of these in space must give, with this total isospin and spin; for bosons and fermions alike."""
+    return 1 - 2 * (int(spin + isospin - 2 * hadron.sector.isospin) % 2)
+
+
 def _couplings(sector: Sector, a: Hadron, b: Hadron, waves: Sequence[int]) -> Iterator[Coupling]:
     """Those in these waves that isospin, statistics and charge parity allow."""
     first, second = a.sector, b.sector
@@ -58,7 +63,7 @@ def _couplings(sector: Sector, a: Hadron, b: Hadron, waves: Sequence[int]) -> It
         return
     for wave, inner, spin in product(waves, coupled(first.orbital, second.orbital), coupled(first.spin, second.spin)):
         exchange = int(wave + inner + spin)  # Exchanging the two in space and spin gives (−1) to this power.
-        if a == b and (exchange + sector.isospin - 2 * first.isospin) % 2:  # For bosons and fermions alike.
+        if a == b and exchange_sign(a, sector.isospin, spin) != (-1) ** int(wave + inner):
             continue
         if a != b and a == b.conjugate() and SIGNS[exchange % 2] not in sector.charge_parities:
             continue

@@ -1,4 +1,4 @@
-"""The complex energy plane: the rotated continua, their thresholds and the poles."""
+"""The complex energy plane: the thresholds, the poles, and the regions searched or the rotated continua."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,7 +16,7 @@ CLOSE_UP_MEV = 25.0
 
 def plane(result: ResonancesRecord) -> Picture:
     """For each charge parity, the whole window, and under it a close-up of each pole."""
-    parities = list(dict.fromkeys(spectrum.charge_parity for spectrum in result.spectra))
+    parities = list(dict.fromkeys(part.charge_parity for part in (*result.searched, *result.spectra)))
     poles = [[pole for pole in result.everything if pole.charge_parity == parity] for parity in parities]
     heights = [4.6 + 2.7 * -(-len(own) // 3) for own in poles]
     figure = Picture((10, sum(heights)), layout="constrained")
@@ -45,7 +45,10 @@ def _draw(
     """`room` is the number of thresholds whose names fit side by side."""
     spectra = [spectrum for spectrum in result.spectra if spectrum.charge_parity == parity]
     thresholds = [t for t in result.thresholds if t.charge_parity == parity]
-    angles, largest = sorted({spectrum.angle for spectrum in spectra}), max(spectrum.size for spectrum in spectra)
+    angles, largest = sorted({spectrum.angle for spectrum in spectra}), max((s.size for s in spectra), default=0)
+    for place, part in enumerate(part for part in result.searched if part.charge_parity == parity):
+        label = None if place else "searched"
+        axes.fill_between([part.low_mev, part.high_mev], -part.width_mev / 2, color="#e8f1f8", linewidth=0, label=label)
     for spectrum in spectra:
         colour, (x, y) = COLOURS[angles.index(spectrum.angle)], np.reshape(spectrum.energies_mev, (-1, 2)).T
         if spectrum.size < largest:
@@ -55,12 +58,22 @@ def _draw(
         axes.plot(x, y, ".", color=colour, markersize=5, label=f"θ = {spectrum.angle:g}")
         for start in (threshold.mass_mev for threshold in thresholds):
             axes.plot([start, start + depth / np.tan(2 * spectrum.angle)], [0, -depth], color=colour, linewidth=0.4)
-    for poles, name, style in ((result.poles, "pole", "-"), (result.candidates, "candidate", ":")):
-        own = [pole for pole in poles if pole.charge_parity == parity]
+    for name, marker, style in (("pole", "o", "-"), ("virtual", "D", "-"), ("candidate", "o", ":")):
+        kinds = ("bound", "resonance") if name == "pole" else (name,)
+        own = [pole for pole in result.everything if pole.charge_parity == parity and pole.kind in kinds]
         depths = [0.0 if pole.width_is_limit else -(pole.width_mev or 0) / 2 for pole in own]
         if own:
             masses = [pole.mass_mev for pole in own]
-            axes.scatter(masses, depths, 170, facecolors="none", edgecolors="#d55e00", linestyles=style, label=name)
+            axes.scatter(
+                masses,
+                depths,
+                170,
+                marker=marker,
+                facecolors="none",
+                edgecolors="#d55e00",
+                linestyles=style,
+                label=name,
+            )
     shown = [t for t in thresholds if limits[0] <= t.mass_mev <= limits[1]]
     _name_thresholds(axes, [(t.mass_mev, latex.hadrons(t.hadrons)) for t in shown], (limits[1] - limits[0]) / room)
     axes.axhline(0, color="black", linewidth=0.6)

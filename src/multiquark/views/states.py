@@ -1,4 +1,4 @@
-"""A state's convergence and structure, and a channel's phase shifts."""
+"""A state's convergence and structure."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from multiquark.records.base import Label
-from multiquark.records.scattering import ScatteringRecord
 from multiquark.records.state import StateRecord
 from multiquark.views import latex
 from multiquark.views.convergence import convergence
@@ -26,14 +25,6 @@ def overview(state: StateRecord) -> Picture:
     figure.suptitle(f"{title(state)}: {state.outcome}")
     for place, draw in enumerate(drawings):
         draw(figure.add_subplot(1, len(drawings), place + 1), state)
-    return figure
-
-
-def phase_shifts(result: ScatteringRecord) -> Picture:
-    figure, shifts = Picture((4.5, 3.4), layout="constrained"), result.phase_shifts or []
-    axes = figure.add_subplot(title=title(result), xlabel="p, MeV", ylabel="phase shift, degrees")
-    momenta, degrees, errors = np.transpose([(s.momentum_mev, s.degrees, s.error_degrees) for s in shifts])
-    axes.errorbar(momenta, degrees, errors, fmt="o-")
     return figure
 
 

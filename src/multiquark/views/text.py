@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from math import isfinite
 from typing import Any
 
@@ -31,6 +32,8 @@ def as_text(result: Any) -> str:
 
 
 def _lines(result: Any) -> Lines:
+    if searches := getattr(result, "resonances", None):
+        return chain(_pole_scan(searches), _run(result) if result else ())
     match result:
         case [Model(), *_]:
             return iter([_table(("model", ""), [(model.name, model.description) for model in result], left=2)])
@@ -200,44 +203,104 @@ def _scattering(result: ScatteringRecord) -> Lines:
     rows, wave = [("channel", _channel(result.threshold))], WAVES.index(result.threshold.wave)
     numbers = [
         ("scattering length", result.scattering_length_fm, result.scattering_length_error_fm, 1 + 2 * wave),
+        (
+            "its imaginary part",
+            result.scattering_length_imaginary_fm or None,
+            result.scattering_length_imaginary_error_fm,
+            1 + 2 * wave,
+        ),
         ("effective range", result.effective_range_fm, result.effective_range_error_fm, 1 - 2 * wave),
     ]
     for name, value, error, power in numbers:
         if value is not None and error is not None:
             rows.append((name, f"{with_error(value, error)} fm" + (f"^{power}" if wave else "")))
     if result.pole:
-        rows.append((f"{result.pole.kind} pole", f"{with_error(result.pole.energy_mev, result.pole.error_mev)} MeV"))
+        width = f", {result.pole.width_mev:.3g} MeV wide" if result.pole.width_mev else ""
+        rows.append(
+            (f"{result.pole.kind} pole", f"{with_error(result.pole.energy_mev, result.pole.error_mev)} MeV{width}")
+        )
     if result.compositeness:
         rows.append(("compositeness", with_error(*result.compositeness)))
     rows += [
         ("convention", result.convention),
         ("reduced mass", f"{result.reduced_mass_mev:.1f} MeV, of the quarks' own masses"),
     ]
-    rows += [("", result.reason), *(("note", note) for note in result.notes)]
+    rows += [("", " ".join([result.reason, *_checks(result)])), *(("note", note) for note in result.notes)]
     yield _title(result)
     yield _table(("", ""), [*rows, ("time", f"{result.seconds:.1f} s")], left=2)
     if result.phase_shifts:
-        shifts = [
-            (f"{s.momentum_mev:.1f}", f"{s.energy_mev:.2f}", with_error(s.degrees, s.error_degrees))
-            for s in result.phase_shifts
-        ]
         yield ""
-        yield _table(("p, MeV", "E, MeV", "phase shift, degrees"), shifts, left=0)
+        yield _phase_table(result)
+
+
+def _phase_table(result: ScatteringRecord) -> Table:
+    """About a dozen of the energies, the last among them."""
+    shifts, correlation, rows = result.phase_shifts or [], result.correlation, []
+    for place in range(len(shifts) - 1, -1, -max(1, len(shifts) // 12)):
+        s, sections = shifts[place], shifts[place].cross_sections_mb
+        row = [f"{s.momentum_mev:.1f}", f"{s.energy_mev:.2f}", with_error(s.degrees, s.error_degrees)]
+        row += [] if sections is None else [f"{s.inelasticity:.3f}", f"{sum(sections.values()):.4g}"]
+        row += [with_error(correlation.values[place], correlation.errors[place])] if correlation else []
+        rows.insert(0, row)
+    headings = ("p, MeV", "E, MeV", "phase shift, degrees", "inelasticity", "total σ, mb", "C(p)")
+    return _table(headings[: len(rows[0])], rows, left=0)
+
+
+def _checks(result: ScatteringRecord | ResonancesRecord) -> Iterator[str]:
+    if result.unitarity_error is not None:
+        yield f"S is unitary to {result.unitarity_error:.0e}, and changes by about {result.s_matrix_error:.0e} with the basis."
+
+
+def _pole_table(results: Sequence[ResonancesRecord], headings: Sequence[str]) -> Table:
+    """With these of the POLE_HEADINGS, and for several systems their names."""
+    places, rows = list(map(POLE_HEADINGS.index, headings)), []
+    for result in results:
+        own = [[pole.cells()[place] for place in places] for pole in result.everything] or [
+            ["none", *[""] * (len(places) - 1)]
+        ]
+        rows += [[result.label] * (len(results) > 1) + row for row in own]
+    return _table(["system"] * (len(results) > 1) + [*headings], rows, left=len(headings) + 1)
+
+
+def _pole_scan(results: Sequence[ResonancesRecord]) -> Lines:
+    yield _pole_table(results, POLE_HEADINGS[:4])
+    notes = Counter(*result.notes for result in results)
+    yield from ["", *(f"For {count} of them: {note}" for note, count in notes.items())]
+    yield f"{sum(len(result.poles) for result in results)} poles in {len(results)} systems"
+    if widths := [part.width_mev for result in results for part in result.searched]:
+        yield f"Each was searched to a width of {min(widths):.0f} MeV or more."
 
 
 def _resonances(result: ResonancesRecord) -> Lines:
     yield _title(result)
-    yield from [result.reason, *result.notes]
+    yield from [" ".join([result.reason, *_checks(result)]), *result.notes]
     if poles := result.everything:
-        yield _table(POLE_HEADINGS, [pole.cells() for pole in poles], left=len(POLE_HEADINGS))
+        yield ""
+        yield _pole_table([result], POLE_HEADINGS[:4])
+    for pole in poles:
+        details = [f"{name} {cell}" for name, cell in zip(POLE_HEADINGS[4:], pole.cells()[4:], strict=True) if cell]
+        if details:
+            yield (
+                f"At {pole.mass_mev:.1f} MeV: " + "; ".join([f"sheet {pole.sheet}"] * bool(pole.sheet) + details) + "."
+            )
     if result.candidates:
         yield "A candidate drifts too much to count as a pole: try a larger --basis-size."
+    yield from result.comparison
+    if result.thresholds:
+        yield ""
+        yield _searched_thresholds(result)
+    yield f"time  {result.seconds:.1f} s"
+
+
+def _searched_thresholds(result: ResonancesRecord) -> Table:
+    """With the widths searched from each up to the next, or else its drift under rotation."""
     rows = []
     for t in result.thresholds:
-        numbers = (f"{value:.2f}" if value is not None else "" for value in (t.mass_mev, t.drift_mev, t.epsilon))
-        rows.append((t.name, t.wave, t.charge_parity or "", *numbers))
-    if rows:
-        headings = ("threshold", "wave", "C", "mass, MeV", "drift", "trapped ε")
-        yield ""
-        yield _table(headings, rows, left=3)
-    yield f"time  {result.seconds:.1f} s"
+        own = [part for part in result.searched if part.charge_parity == t.charge_parity]
+        width = next((f"{s.width_mev:.0f}" for s in own if s.low_mev <= t.mass_mev + 2 <= s.high_mev), "")
+        mass, drift, epsilon = (
+            "" if value is None else f"{value:.2f}" for value in (t.mass_mev, t.drift_mev, t.epsilon)
+        )
+        rows.append((t.name, t.wave, t.charge_parity or "", mass, width if result.searched else drift, epsilon))
+    found = "widths searched" if result.searched else "drift"
+    return _table(("threshold", "wave", "C", "mass, MeV", found, "trapped ε"), rows, left=3)

@@ -111,7 +111,11 @@ class Integrals:
             kernel.elements(self.operator, own, kets, spans[part], by_bra[part], out[part], gradient, row)
 
         share(work, spans * kets.images)
-        by_vector = slopes.vectors.reshape(count, -1) @ self.matrices.reshape(len(self.matrices), -1).T if by_bra.size else slopes.vectors[:, 0]
+        by_vector = (
+            slopes.vectors.reshape(count, -1) @ self.matrices.reshape(len(self.matrices), -1).T
+            if by_bra.size
+            else slopes.vectors[:, 0]
+        )
         by_stiffness = (slopes.stiffness + slopes.stiffness.mT) / 2
         return out.swapaxes(0, 1), Basis(by_stiffness, slopes.direction[:, 0], by_vector)
 

@@ -77,7 +77,12 @@ def block_elements(
 
     if not is_plain:  # Colour alone makes most of these vanish between hadrons.
         factors = images(left.space.T)
-        lasting = np.abs(factors[:, :, np.unique([0] * overlaps + [*own.operator.places[:, 1]]).astype(int)]).max(axis=(0, 2, 3), initial=0) > 1e-13
+        lasting = (
+            np.abs(factors[:, :, np.unique([0] * overlaps + [*own.operator.places[:, 1]]).astype(int)]).max(
+                axis=(0, 2, 3), initial=0
+            )
+            > 1e-13
+        )
         chosen, factors = chosen[lasting], factors[:, lasting]
     kets, size = as_kets(right.basis), left.basis.size
     spans = np.arange(1, size + 1) if left is right else np.full(size, kets.size)

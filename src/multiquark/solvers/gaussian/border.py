@@ -41,7 +41,9 @@ class Bordered(Integrals):
 
     def __init__(self, hamiltonian: Hamiltonian, blocks: Sequence[Block]) -> None:
         super().__init__(hamiltonian)
-        lower = {(a, b): block_elements(self, blocks[a], blocks[b])[0] for a in range(len(blocks)) for b in range(a + 1)}
+        lower = {
+            (a, b): block_elements(self, blocks[a], blocks[b])[0] for a in range(len(blocks)) for b in range(a + 1)
+        }
         rows = [[lower[a, b] if b <= a else lower[b, a].mT for b in range(len(blocks))] for a in range(len(blocks))]
         matrices, self._borders = np.block(rows), [Border(self, block) for block in blocks]
         self._mixing = orthonormal(matrices[1])

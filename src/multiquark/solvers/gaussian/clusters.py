@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Complex, Float
-from scipy.linalg import block_diag, eig
+from scipy.linalg import block_diag, eig, eigh
 
 from multiquark import cache
 from multiquark.errors import InputError
@@ -73,11 +73,21 @@ class ClusterLevels:
 
     def rotated(self, angle: float) -> tuple[Complex[np.ndarray, " levels"], Complex[np.ndarray, "size levels"]]:
         """The levels solved again at this angle, with their coefficients."""
+        return self._solved(angle) if angle else self._unrotated
+
+    @cached_property
+    def _unrotated(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._solved(0.0)
+
+    def _solved(self, angle: float) -> tuple[np.ndarray, np.ndarray]:
         if self.hamiltonian is None:
             return np.zeros(1), np.ones((1, 1))
         spectrum = diagonalise(matrices := Integrals(self.hamiltonian).within(self.basis), self.count)
         if not angle:
-            return spectrum.energies(self.count), spectrum.coefficients(self.count)
+            # Once more without the penalty, since the channels' direct part counts on exact energies and overlaps.
+            states = spectrum.coefficients(len(spectrum.energies(self.count)))
+            energies, mixing = eigh(*(states.T @ matrices @ states))
+            return energies, states @ (mixing * np.sign(np.diag(mixing)))
         energy, overlap = self._scaled(angle), matrices[1]
         inverses, vectors = eig(overlap, energy - spectrum.shift * overlap)
         nearest = np.abs(inverses[:, None] - spectrum.inverses).argmin(axis=0)
@@ -175,7 +185,12 @@ class Clusters:
             ladders = [list(self._ladder(split, k, orbitals[k], ceiling - grounds[1 - k])) for k in (0, 1)]
             for (a, m, first), (b, n, second) in product(*ladders):
                 excited = (split.clusters[0],) * a + (split.clusters[1],) * b
-                channel = replace(split, energy=first + second, excited=excited, levels=(m, n))
+                channel = replace(
+                    split,
+                    energy=first + second + constant_between(self.hamiltonian, split),
+                    excited=excited,
+                    levels=(m, n),
+                )
                 for wave, inner in product(relative_waves(a, b, total), map(int, coupled(a, b))):
                     if total in coupled(inner, wave):
                         found.append(replace(channel, wave=wave, inner_orbital=inner))
@@ -198,6 +213,14 @@ class Clusters:
             if orbital and energies[0] > ceiling:  # A higher orbital momentum lies higher still.
                 return
             yield from ((orbital, level, energy) for level, energy in enumerate(energies.tolist()) if energy < ceiling)
+
+
+def constant_between(h: Hamiltonian, split: Split) -> float:
+    """What is left of the potential at a large distance. It tells the thresholds of two point particles apart."""
+    vector, tails = split.products[:, 0, 0], ((term, term.radial.tail) for term in split.terms_between(h.terms))
+    return round(
+        sum(float(vector @ t.matrix @ vector) * tail.strength for t, tail in tails if tail and not tail.exponent), 12
+    )
 
 
 def _optimised(h: Hamiltonian, levels: int, size: int, rotatable: bool) -> Basis:

@@ -14,7 +14,7 @@ from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian, Split
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.blocks import Block, block_elements
-from multiquark.solvers.gaussian.clusters import ROUGH, ClusterLevels, Clusters, Sizes
+from multiquark.solvers.gaussian.clusters import ROUGH, ClusterLevels, Clusters, Sizes, constant_between
 from multiquark.solvers.gaussian.expansion import expansion_error
 from multiquark.solvers.gaussian.legs import Harmonics
 from multiquark.solvers.gaussian.molecule import Piece
@@ -41,7 +41,10 @@ class Family:
     @classmethod
     def of(cls, clusters: Clusters, channels: Sequence[Split], sizes: Sizes) -> Family:
         first, counts = channels[0], np.max([channel.levels for channel in channels], axis=0) + 1
-        if min(map(len, first.clusters)) > 1 and len({clusters.alone(first, k, first.orbitals[k]) for k in (0, 1)}) == 1:
+        if (
+            min(map(len, first.clusters)) > 1
+            and len({clusters.alone(first, k, first.orbitals[k]) for k in (0, 1)}) == 1
+        ):
             counts[:] = counts.max()  # The group may exchange the two, so they need one basis.
         a, b = (clusters.levels(first, k, first.orbitals[k], int(counts[k]), sizes) for k in (0, 1))
         return cls(clusters.hamiltonian, channels, (a, b))
@@ -65,7 +68,8 @@ class Family:
 
     def thresholds(self, angle: float = 0.0) -> Complex[np.ndarray, " channels"]:
         first, second = (cluster_levels.rotated(angle)[0] for cluster_levels in self.solved)
-        return np.array([first[c.levels[0]] + second[c.levels[1]] for c in self.channels])
+        constant = constant_between(self.hamiltonian, self.first)
+        return np.array([first[c.levels[0]] + second[c.levels[1]] + constant for c in self.channels])
 
     def coefficients(self, angle: float = 0.0) -> Complex[np.ndarray, "first*second channels"]:
         first, second = (cluster_levels.rotated(angle)[1] for cluster_levels in self.solved)
@@ -150,7 +154,9 @@ class Family:
 def in_families(channels: Sequence[Split]) -> list[list[Split]]:
     found: dict[object, list[Split]] = {}
     for channel in channels:
-        found.setdefault((channel.multiplets, channel.orbitals, channel.wave, channel.inner_orbital), []).append(channel)
+        found.setdefault((channel.multiplets, channel.orbitals, channel.wave, channel.inner_orbital), []).append(
+            channel
+        )
     return list(found.values())
 
 

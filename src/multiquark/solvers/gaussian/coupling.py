@@ -32,7 +32,10 @@ class Coupling:
     """The functions are in the order (family, channel, width), and each has norm 1 at a large distance."""
 
     def __init__(
-        self, families: Sequence[Family], series: Sequence[Frequencies], report: Callable[[int], None] = lambda done: None
+        self,
+        families: Sequence[Family],
+        series: Sequence[Frequencies],
+        report: Callable[[int], None] = lambda done: None,
     ) -> None:
         self.families, self.hamiltonian, self.report = families, families[0].hamiltonian, report
         self.integrals = Integrals(self.hamiltonian)
@@ -55,7 +58,9 @@ class Coupling:
     def free(self) -> Matrices:
         """Of clusters that neither feel each other nor exchange particles."""
         own = [free_elements(f, channel.wave) for f, channel in zip(self.series, self.channels, strict=True)]
-        energies = (kinetic + threshold * overlap for (kinetic, overlap), threshold in zip(own, self.thresholds, strict=True))
+        energies = (
+            kinetic + threshold * overlap for (kinetic, overlap), threshold in zip(own, self.thresholds, strict=True)
+        )
         return np.array([block_diag(*energies), block_diag(*(overlap for _, overlap in own))])
 
     @cached_property

@@ -65,7 +65,8 @@ class LocalPotential:
         if self.is_between_points:
             h, left, right = self.coupling.hamiltonian, first.products.ravel(), second.products.ravel()
             distance = x / h.reduced_mass(*first.clusters) ** 0.5
-            return sum((left @ term.matrix @ right * term.radial(distance) for term in h.terms), 0 * x)
+            constant = np.full(len(x), -self.coupling.thresholds[a] * (a == b))
+            return sum((left @ term.matrix @ right * term.radial(distance) for term in h.terms), constant)
         # The elements in Gaussians of one frequency are ∫ x^(l+l′+2) exp(−a x²) U dx. They fix the best sum for U.
         f, power = self.exponents, (first.wave + second.wave + 3) / 2
         overlaps = (2 * np.sqrt(np.outer(f, f)) / (f[:, None] + f)) ** power

@@ -80,7 +80,7 @@ class Tile(NamedTuple):
     polynomials: Lanes  # their sum over the pairings, for each pair
     on_links: Lanes  # the slopes in ρ and κ, and in γ
     on_gammas: Lanes
-    pushed: Lanes  # the slope in one u at fixed C, and in its y
+    pushed: Lanes  # the slope in one u through its ρ, and in its y
     by_matrix: Lanes  # the slopes in A and u so far
     by_direction: Lanes
 
@@ -459,7 +459,7 @@ def _differentiate_pairings(operator: Operator, on_energy: Lanes, on_overlap: La
 
 @_part
 def _differentiate_vectors(t: Tile) -> None:
-    """From those, in u and A. With z the slope in a vector u, A gains −z (Cu)ᵀ."""
+    """From those, in u and A. A slope z in a vector u gives A the slope −z (Cu)ᵀ; but two vectors share each ρ."""
     n, z = len(t.share), t.pushed
     for u in range(len(t.gammas)):
         _clear(z)
@@ -467,11 +467,12 @@ def _differentiate_vectors(t: Tile) -> None:
             for v in range(len(t.gammas)):
                 z[0, a] += t.on_links[0, min(u, v), max(u, v)] * t.ends[0, v, a]
                 z[1, a] -= t.on_links[1, min(u, v), max(u, v)] * t.ends[1, v, a]
-            for p in range(len(t.variance)):
-                z[0, a] += t.on_gammas[u, p] * t.pulled[p, a]
         for a in range(n):
+            own = full(0)
+            for p in range(len(t.variance)):
+                own += t.on_gammas[u, p] * t.pulled[p, a]
             for b in range(n):
-                z[0, a] += t.share[a, b] * z[1, b]
-            t.by_direction[u, a] += z[0, a]
+                own += t.share[a, b] * z[1, b]
+            t.by_direction[u, a] += own + z[0, a]
             for b in range(n):
-                t.by_matrix[a, b] -= z[0, a] * t.ends[0, u, b]
+                t.by_matrix[a, b] -= (own + 0.5 * z[0, a]) * t.ends[0, u, b]

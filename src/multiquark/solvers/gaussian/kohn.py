@@ -19,7 +19,14 @@ from multiquark.solution import Goal, OutOfTime, Progress, Reactions, TooManyCha
 from multiquark.solvers.gaussian.basis import Basis
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.compact import STRONG_TRAP, compact_bases
-from multiquark.solvers.gaussian.continuum import MARGIN, MAX_CHANNELS, Family, in_families, natural_frequency, open_channels
+from multiquark.solvers.gaussian.continuum import (
+    MARGIN,
+    MAX_CHANNELS,
+    Family,
+    in_families,
+    natural_frequency,
+    open_channels,
+)
 from multiquark.solvers.gaussian.layout import WELL_RADIUS, Layout
 from multiquark.solvers.gaussian.projection import reachable
 from multiquark.solvers.gaussian.reaction import Interior, Sphere
@@ -35,8 +42,9 @@ MINOR = 0.55
 CLOSED = 0.6
 """In units of the clusters' own frequency: so far above the window, ground states still get channel functions. Responses
 alone miss a tenth of the attraction in the H dibaryon, whose ΣΣ channel lies 0.3 of that above ΛΛ."""
-RESPONSE = 24
-"""The Gaussians of one response. A channel that opens over the window, or has a P-wave cluster, gets one of half that."""
+RESPONSE, SMALLER = 24, 0.75
+"""The Gaussians of one response, and the smaller basis's share of each size. A channel that opens over the window, or
+has a P-wave cluster, gets a single response of half that."""
 CONTACT, APART = 1.5, 0.35
 """A channel has a response at each of these frequencies, in its layout's unit. The second is the van der Waals force."""
 FLOOR, LEVEL_PRECISION, WEAK_TRAP = 0.5, 2e-4, 0.02
@@ -84,14 +92,18 @@ class Calculation:
         self.goal.report_or_stop(Progress(stage, 0.0, step, nan, 0.0, 0.0))
 
     def _sizes(self, channel: Split) -> Sizes:
-        share = self.size**0.5 * (MINOR if any(channel.orbitals) or channel.energy > self.top + MARGIN * self.unit else 1)
+        share = self.size**0.5 * (
+            MINOR if any(channel.orbitals) or channel.energy > self.top + MARGIN * self.unit else 1
+        )
         pair, triple, _ = HADRONS.get(len(self.h.masses), Sizes(1, 1))
         return Sizes(max(4, ceil(share * pair)), ceil(share * triple))
 
     def _elements(self) -> float:
         """Roughly, with 15 widths. One with orbital quanta costs about three plain ones."""
         firsts = [members[0] for members in in_families(self.channels)]
-        counts = [np.prod([(1, *self._sizes(c)[:2])[len(own) - 1] for own in c.clusters]) * (1 + c.quanta) for c in firsts]
+        counts = [
+            np.prod([(1, *self._sizes(c)[:2])[len(own) - 1] for own in c.clusters]) * (1 + c.quanta) for c in firsts
+        ]
         return float((15 * sum(counts)) ** 2 / 2 * len(self.h.group))
 
     def run(self) -> Reactions:
@@ -114,8 +126,8 @@ class Calculation:
             return Interior.of(coupling, matrices[:, kept][:, :, kept])
 
         with ThreadPoolExecutor(usable(2)) as pool:
-            (sphere, other), (full, *smaller) = pool.map(layout.sphere, (1.0, STRETCH)), pool.map(levels_of, choices)
-            cases = [(sphere, full), (other, full), *((sphere, each) for each in smaller)]
+            (sphere, other), (full, *lesser) = pool.map(layout.sphere, (1.0, STRETCH)), pool.map(levels_of, choices)
+            cases = [(sphere, full), (other, full), *((sphere, each) for each in lesser)]
             trapped = pool.submit(self._trapped, layout, full)
             best, second, *rest = pool.map(lambda case: Sphere.reaction(*case, layout.depths), cases)
         order = np.argsort(coupling.thresholds, kind="stable")
@@ -128,7 +140,7 @@ class Calculation:
             raise OutOfTime
 
     def _interior(self, layout: Layout) -> tuple[list[Basis], list[list[int]], float]:
-        """Its parts; which of them make the whole basis, one of half the size and one of a shorter reach; and what
+        """Its parts; which of them make the whole basis, a smaller one, and one of a shorter reach; and what
         the lowest level may still gain.
         """
         if len(self.h.masses) == 2:
@@ -137,37 +149,40 @@ class Calculation:
         goal = replace(self.goal, precision=LEVEL_PRECISION * self.unit, threshold=lowest, give_up_early=True)
         (level,) = GaussianSolver(max_size=LEVEL_SIZES.get(len(self.h.masses), 400))(self.h, goal)
         assert isinstance(level.wave_function, GaussianState)
-        parts, whole, halved, shorter = [level.wave_function.basis], [0], [0], [0]
+        parts, whole, smaller, shorter = [level.wave_function.basis], [0], [0], [0]
         for bases, is_short in self._pairs_of_bases(layout, min(level.energy.value, lowest) - FLOOR * self.unit):
             if bases:
-                halved.append(len(parts))
+                smaller.append(len(parts))
                 whole.append(len(parts) + 1)
                 shorter += whole[-1:] * is_short
                 parts += bases
             self._report("growing", sum(parts[k].size for k in whole))
-        return parts, [whole, halved, shorter], level.remaining if level.energy.value < lowest else 0.0
+        return parts, [whole, smaller, shorter], level.remaining if level.energy.value < lowest else 0.0
 
     def _pairs_of_bases(self, layout: Layout, floor: float) -> Iterator[tuple[list[Basis], bool]]:
-        """Each part at half its size and in full, and whether it has a short reach."""
+        """Each part in the smaller size and in full, and whether it has a short reach."""
         rng = np.random.default_rng(self.goal.seed)
         for family in layout.coupling.families:
             for channel in family.channels:
                 is_minor = any(channel.orbitals) or channel.energy > self.top
-                sizes = [ceil(self.size * RESPONSE * share / (1 + is_minor)) for share in (0.5, 1)]
+                sizes = [ceil(self.size * RESPONSE * share / (1 + is_minor)) for share in (SMALLER, 1)]
                 for frequency in [CONTACT] if is_minor else [CONTACT, APART]:
                     bases = response_bases(self.clusters, channel, frequency * layout.unit(family), floor, sizes, rng)
                     yield list(bases), frequency == CONTACT
         excited = [channel for channel in self.channels if any(channel.orbitals) or any(channel.levels)]
         if len(excited) >= CROWDED and len(self.h.masses) in COMPACT:
             held, report = self.h.trapped(STRONG_TRAP * self.unit), partial(self._report, "growing")
-            sizes = [ceil(self.size * COMPACT[len(self.h.masses)] * share) for share in (0.5, 1)]
+            sizes = [ceil(self.size * COMPACT[len(self.h.masses)] * share) for share in (SMALLER, 1)]
             yield compact_bases(held, self.channels, self.top, sizes, rng, report), True
 
     def _trapped(self, layout: Layout, interior: Interior) -> dict[int, float]:
         trap, coupling = WEAK_TRAP * self.unit, layout.coupling
-        sphere, order = layout.sphere(least_radius=WELL_RADIUS / trap**0.5), np.argsort(coupling.thresholds, kind="stable")
+        sphere, order = (
+            layout.sphere(least_radius=WELL_RADIUS / trap**0.5),
+            np.argsort(coupling.thresholds, kind="stable"),
+        )
         return {
-            place: (sphere.lowest_level(interior, trap, place)[0] - coupling.thresholds[k]) / trap
+            place: float(sphere.lowest_level(interior, trap, place)[0] - coupling.thresholds[k]) / trap
             for place, k in enumerate(order)
             if not coupling.channels[k].wave and coupling.thresholds[k] < self.top
         }

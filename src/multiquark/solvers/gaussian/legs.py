@@ -37,7 +37,9 @@ def tensor(harmonics: Harmonics) -> Float[np.ndarray, "components ..."]:
     return coupled.reshape(-1, *[3] * sum(harmonics.orders))
 
 
-def polynomial(harmonics: Harmonics, vectors: Float[np.ndarray, "... vectors 3"]) -> Float[np.ndarray, "... components"]:
+def polynomial(
+    harmonics: Harmonics, vectors: Float[np.ndarray, "... vectors 3"]
+) -> Float[np.ndarray, "... components"]:
     """Its values, where u·x has these."""
     legs = np.ones((*vectors.shape[:-2], 1))
     for place in np.repeat(np.arange(len(harmonics.orders)), harmonics.orders):

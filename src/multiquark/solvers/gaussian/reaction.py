@@ -78,7 +78,9 @@ class Sphere:
         span, triangle = qr(fit.T, mode="economic")
         norms, axes = eigh(np.eye(len(triangle)) + triangle @ overlap @ triangle.T)
         axes, is_allowed = span @ axes, norms > FORBIDDEN
-        self.inverse_root = np.eye(len(direct)) + axes * (is_allowed / np.sqrt(np.maximum(norms, FORBIDDEN)) - 1) @ axes.T
+        self.inverse_root = (
+            np.eye(len(direct)) + axes * (is_allowed / np.sqrt(np.maximum(norms, FORBIDDEN)) - 1) @ axes.T
+        )
         self._fit = fit @ self.inverse_root
         forbidden = axes[:, ~is_allowed] @ axes[:, ~is_allowed].T * np.abs(np.diag(direct)).max()  # Out of the way.
         self._energy = self.inverse_root @ direct @ self.inverse_root + self._fit.T @ energy @ self._fit + forbidden

@@ -95,7 +95,9 @@ class _Basis:
             own = [next(places) for _ in family.channels]
             series, amplitudes = coupling.series[own[0]], []
             # A closed channel's tail falls as exp(−κx), and the lowest one's reaches the radius.
-            decay = (2 * (coupling.thresholds[own].min() - energy)) ** 0.5 if coupling.thresholds[own].min() > energy else 0
+            decay = (
+                (2 * (coupling.thresholds[own].min() - energy)) ** 0.5 if coupling.thresholds[own].min() > energy else 0
+            )
             reach = min(sphere.meshes[own[0]].radius, TAIL / max(decay, 1e-9))
             wider = series[0] / TAIL_RATIO ** np.arange(1, 1 + log(series[0] * reach**2 / 10, TAIL_RATIO))
             for k, norm in zip(own, family.norms, strict=True):
@@ -155,7 +157,9 @@ class ResonatingGroups:
             excess = 0.0 if trap else max(basis.threshold - lowest.energy, 0.0)
             unseen = stage.unseen * (basis.frozen_level(trap) - level) if trap else 0.0
             energy = lowest.energy + trap**2 * lowest.size / 2 + excess + level
-            rows.append(Progress("growing", trap, basis.gaussians.size, energy, 0.0, max(abs(level - earlier), unseen) + excess))
+            rows.append(
+                Progress("growing", trap, basis.gaussians.size, energy, 0.0, max(abs(level - earlier), unseen) + excess)
+            )
             earlier = level
         return tuple(rows)
 

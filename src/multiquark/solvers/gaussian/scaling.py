@@ -22,7 +22,14 @@ from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.blocks import Block
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.compact import STRONG_TRAP, compact_bases
-from multiquark.solvers.gaussian.continuum import MARGIN, MAX_CHANNELS, Family, in_families, natural_frequency, open_channels
+from multiquark.solvers.gaussian.continuum import (
+    MARGIN,
+    MAX_CHANNELS,
+    Family,
+    in_families,
+    natural_frequency,
+    open_channels,
+)
 from multiquark.solvers.gaussian.expansion import geometric_series
 from multiquark.solvers.gaussian.growth import grown, with_tail
 from multiquark.solvers.gaussian.projection import FINE_RATIO, ROUGH_RATIO, Closed, reachable
@@ -148,7 +155,9 @@ class Calculation:
     def _molecule(self, place: int) -> tuple[list[Basis], float]:
         h, channel = self.h.trapped(WEAK_TRAP * self.unit), self.channels[place]
         integrals = self._closing(h, place)
-        first = Family.of(self.clusters, [channel], Sizes(2, 3)).nearest_gaussians(self.unit * np.array(STARTING_WIDTHS))
+        first = Family.of(self.clusters, [channel], Sizes(2, 3)).nearest_gaussians(
+            self.unit * np.array(STARTING_WIDTHS)
+        )
         shapes = [shape for shape in self.shapes if shape.split.multiplets == channel.multiplets][:1] or self.shapes
         for levels in range(1, MOLECULE_LEVELS + 1):
             sizes = [counts.molecule * (2 + levels) // 3 for counts in self.sizes]
@@ -181,7 +190,9 @@ class Calculation:
             # Channels with orbital quanta couple weakly. The shares are empirical: each quantum takes a tenth from a
             # meson, and a twelfth from the series, unless that is projected out. A baryon without a molecule gets half.
             triple = counts.triple // 2 if quanta or not optimised.keys() & set(places) else counts.triple
-            family = Family.of(self.clusters, members, Sizes(ceil(counts.pair * (1 - quanta / 10)), max(2, triple), True))
+            family = Family.of(
+                self.clusters, members, Sizes(ceil(counts.pair * (1 - quanta / 10)), max(2, triple), True)
+            )
             count = len(widths) if set(members) & set(left_out) else ceil(len(widths) * (1 - quanta / 12))
             own = np.exp(np.interp(np.linspace(0, len(widths) - 1, count), np.arange(len(widths)), np.log(widths)))
             blocks.append(family.block(self.unit * own, self.angles))

@@ -26,10 +26,14 @@ def separated_level(hamiltonian: Hamiltonian, goal: Goal) -> Solution | None:
         return None
     with one_blas_thread():
         for sizes in SIZES:
-            state = MolecularState(h, [Family.of(Clusters(h), [split], sizes).piece(np.array([frequency]), np.ones((1, 1)))])
+            state = MolecularState(
+                h, [Family.of(Clusters(h), [split], sizes).piece(np.array([frequency]), np.ones((1, 1)))]
+            )
             parts, distances = state.observables()
             energy = sum(part.value for part in parts.values())
             if 0 <= (above := energy - goal.threshold) < goal.precision:
                 goal.report(row := Progress("growing", 0.0, len(state.pieces[0].vector), energy, 0.0, above))
-                return Solution(Estimate(energy, 0.0), above, Status.AT_THRESHOLD, parts, distances, None, state, (row,))
+                return Solution(
+                    Estimate(energy, 0.0), above, Status.AT_THRESHOLD, parts, distances, None, state, (row,)
+                )
     return None
