@@ -19,6 +19,7 @@ from multiquark.symmetry.sector import Sector
 from multiquark.units import MEV
 lazy from multiquark.analysis.bound import FirstOrder
 lazy from multiquark.solvers.gaussian import GaussianSolver
+lazy from multiquark.solvers.gaussian.resonating import ResonatingGroups
 lazy from multiquark.solvers.neural import NeuralSolver, Recipe
 
 HADRON_PRECISION, NETWORK_PRECISION = 0.005 * MEV, 0.05 * MEV
@@ -128,6 +129,9 @@ class Problem:
             if solutions[-1].status is not Status.CONVERGED:
                 raise SolverError(f"The hadron {own.sector} did not converge in {self.model.label}: check that model.")
             return solutions
+        if own.sector.is_dibaryon and own.is_pairwise and not own.sector.orbital and levels.number == 1:
+            steps = policy.all_wells_first(Question(own.hamiltonian, goal.precision))
+            return list(follow(steps, {Role.CHOSEN: ResonatingGroups(own.hamiltonian)}, goal).levels)
         if levels.rough or levels.number > 1:
             return solver(own.hamiltonian, replace(goal, threshold=own.thresholds[0].energy, give_up_early=True))
         question = Question(own.hamiltonian, goal.precision)

@@ -26,7 +26,8 @@ def phase_shifts(reaction: Reaction, channel: int, energies: Curve) -> Curve:
 
 
 def effective_range(reaction: Reaction, channel: int, mass: float) -> Complex[np.ndarray, " 2"]:
-    """a and r of p^(2l+1) cot δ = −1/a + r p²/2, for this reduced mass. They are complex where other channels are open."""
+    """a and r of p^(2l+1) cot δ = −1/a + r p²/2, for this reduced mass. They are complex where other
+    channels are open."""
     wave, radius = reaction.waves[channel], reaction.radii[channel]
     gaps = np.abs(reaction.thresholds - reaction.thresholds[channel])
     # Well within the radius of convergence, and for a higher wave not so low that S − 1 is lost in rounding.

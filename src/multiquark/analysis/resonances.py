@@ -77,7 +77,8 @@ def find_poles(reactions: Reactions, window: tuple[float, float], widest: float,
             poles.append(pole)
     plain = [each for each in searches if each.strip.flipped is None]
     reaches = [_virtual_reach(searches, threshold, nearby) for threshold in best.thresholds]
-    # A true pole could hide among the zeros that the numerics make, so the search counts only down to the first of them.
+    # A true pole could hide among the zeros that the numerics make, so the search counts only down to the first of
+    # them.
     coverage = [
         part._replace(widest=min([part.widest, *(-2 * e.imag for e, _ in doubts if part.low <= e.real <= part.high)]))
         for part in _coverage(best, plain, window)

@@ -153,7 +153,8 @@ class StateRecord(Effort, Shape, Prediction, Binding, Energy, Label, ABC):
 
     @property
     def is_quick_to_sample(self) -> bool:
-        """Whether runs and reports hold its pair distributions. Those of two baryons take a minute, so must be asked for."""
+        """Whether runs and reports hold its pair distributions. Those of two baryons take a minute, so must
+        be asked for."""
         is_dibaryon = (len(self.system), self.system.count("~")) in ((6, 0), (12, 6))
         return bool(self.radii_fm) and not is_dibaryon
 

@@ -85,8 +85,8 @@ class Method(ABC):
             raise InputError(f"The flux tube is defined for baryons only: solve {sector.name} in a model without it.")
         if sector.permutations > MAX_PERMUTATIONS and (self.uses_network or not model.is_pairwise(sector.quarks)):
             raise InputError(
-                f"{sector.name} has {sector.permutations} permutations of identical quarks, and a network takes at most "
-                f"{MAX_PERMUTATIONS}: use the method gaussian, in a model of pair potentials."
+                f"{sector.name} has {sector.permutations} permutations of identical quarks, and a network takes at "
+                f"most {MAX_PERMUTATIONS}: use the method gaussian, in a model of pair potentials."
             )
 
     def check_device(self) -> None:

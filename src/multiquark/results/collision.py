@@ -173,12 +173,13 @@ class _Collision:
             [momenta / MEV, (energies - self.channel.energy) / MEV, phases * 180 / pi, turns * 180 / pi, moduli, errors]
         )
         return [
-            PhaseShift(*row, parts.largest_first(self.coupled.names, own))
+            replace(PhaseShift(*row), cross_sections_mb=parts.largest_first(self.coupled.names, own))
             for row, own in zip(rows.tolist(), sections, strict=True)
         ]
 
     def _pole(self) -> tuple[NearbyPole | None, Value | None]:
-        """The nearest under the threshold that is made mostly of this channel, or else any bound one; and its weight."""
+        """The nearest under the threshold that is made mostly of this channel, or else any bound one; and
+        its weight."""
         threshold, place = self.best.thresholds[self.place], self.place
         poles = self.coupled.poles((threshold - POLE_REACH, threshold)).poles
         own = [p for p in poles if p.is_stable and (p.kind == "bound" or np.abs(p.residue.weights).argmax() == place)]

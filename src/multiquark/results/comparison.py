@@ -29,7 +29,8 @@ def compare(smatrix: ResonancesRecord, scaling: ResonancesRecord) -> Iterator[st
         verdict = "agrees within the errors" if is_within else "differs by more than the errors, so enlarge the basis"
         yield f"Complex scaling has the pole at {pole.mass_mev:.1f} MeV too, {_numbers(twin)}. That {verdict}."
     for other in left:
-        yield f"Only complex scaling has a {'candidate' if other.kind == 'candidate' else 'pole'} {_numbers(other)}: {_why_missed(other, smatrix)}."
+        noun = "candidate" if other.kind == "candidate" else "pole"
+        yield f"Only complex scaling has a {noun} {_numbers(other)}: {_why_missed(other, smatrix)}."
     if not (smatrix.everything or left):
         yield "Complex scaling finds no pole either."
 

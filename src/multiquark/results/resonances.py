@@ -138,7 +138,8 @@ def _by_smatrix(problem: Problem, search: ResonancesRequest, goal: Goal) -> tupl
     reaches = [t.virtual_within_mev for t in thresholds if t.virtual_within_mev is not None]
     where = " No pair of mesons or baryons opens there."
     if searched:
-        where = f" Every sheet next to the real axis was searched to a width of {min(s.width_mev for s in searched):.0f} MeV or more"
+        widest = min(part.width_mev for part in searched)
+        where = f" Every sheet next to the real axis was searched to a width of {widest:.0f} MeV or more"
         where += f", and every threshold to {min(reaches):.2g} MeV for virtual states." if reaches else "."
     return replace(
         result,

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float
 
 from multiquark.errors import InputError
-from multiquark.hamiltonian import Form, Hamiltonian, Pair, Permutation, Split
+from multiquark.hamiltonian import Form, Hamiltonian, Pair, Permutation, ProductPermutation, Split
 from multiquark.models import Radial
 from multiquark.solution import Amplitudes
 from multiquark.solvers.harmonics import solid_harmonics
@@ -112,7 +112,7 @@ def _surviving(hamiltonian: Hamiltonian, split: Split, scalar: tuple[Form, ...],
     """The channel vectors for which antisymmetrisation keeps a good share of a packet."""
     shape = np.outer(*scalar) + np.outer(*scalar).T if scalar else np.eye(len(direction))
 
-    def overlap(p: Permutation) -> float:
+    def overlap(p: Permutation | ProductPermutation) -> float:
         turn = hamiltonian.rearrangement(p.order)
         along = (direction @ turn @ direction / (direction @ direction)) ** hamiltonian.orbital
         return float(along * np.vdot(shape, turn.T @ shape @ turn) / np.vdot(shape, shape))

@@ -52,7 +52,8 @@ def decay_wave(parent: Sector, a: Hadron, b: Hadron) -> int | None:
 
 
 def exchange_sign(hadron: Hadron, isospin: Fraction, spin: Fraction) -> int:
-    """What exchanging two of these in space must give, with this total isospin and spin; for bosons and fermions alike."""
+    """What exchanging two of these in space must give, with this total isospin and spin; for bosons and
+    fermions alike."""
     return 1 - 2 * (int(spin + isospin - 2 * hadron.sector.isospin) % 2)
 
 

@@ -16,7 +16,7 @@ CLOSE_UP_MEV = 25.0
 
 def plane(result: ResonancesRecord) -> Picture:
     """For each charge parity, the whole window, and under it a close-up of each pole."""
-    parities = list(dict.fromkeys(part.charge_parity for part in (*result.searched, *result.spectra)))
+    parities = list(dict.fromkeys(part.charge_parity for part in result.searched or result.spectra))
     poles = [[pole for pole in result.everything if pole.charge_parity == parity] for parity in parities]
     heights = [4.6 + 2.7 * -(-len(own) // 3) for own in poles]
     figure = Picture((10, sum(heights)), layout="constrained")

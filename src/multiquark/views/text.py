@@ -235,7 +235,7 @@ def _scattering(result: ScatteringRecord) -> Lines:
 
 def _phase_table(result: ScatteringRecord) -> Table:
     """About a dozen of the energies, the last among them."""
-    shifts, correlation, rows = result.phase_shifts or [], result.correlation, []
+    shifts, correlation, rows = result.phase_shifts or [], result.correlation, list[list[str]]()
     for place in range(len(shifts) - 1, -1, -max(1, len(shifts) // 12)):
         s, sections = shifts[place], shifts[place].cross_sections_mb
         row = [f"{s.momentum_mev:.1f}", f"{s.energy_mev:.2f}", with_error(s.degrees, s.error_degrees)]
@@ -248,7 +248,8 @@ def _phase_table(result: ScatteringRecord) -> Table:
 
 def _checks(result: ScatteringRecord | ResonancesRecord) -> Iterator[str]:
     if result.unitarity_error is not None:
-        yield f"S is unitary to {result.unitarity_error:.0e}, and changes by about {result.s_matrix_error:.0e} with the basis."
+        unitarity, change = f"{result.unitarity_error:.0e}", f"{result.s_matrix_error:.1g}"
+        yield f"S is unitary to {unitarity}, and changes by about {change} with the basis."
 
 
 def _pole_table(results: Sequence[ResonancesRecord], headings: Sequence[str]) -> Table:

@@ -60,7 +60,8 @@ class ClusterLevels:
 
     @cached_property
     def extents(self) -> Float[np.ndarray, " levels"]:
-        """The largest √(3⟨r⁴⟩/5⟨r²⟩) of its pairs. That is the rms distance for a Gaussian, and more for a long tail."""
+        """The largest √(3⟨r⁴⟩/5⟨r²⟩) of its pairs. That is the rms distance for a Gaussian, and more for a
+        long tail."""
         if (h := self.hamiltonian) is None:
             return np.zeros(1)
         states = self.rotated(0.0)[1]

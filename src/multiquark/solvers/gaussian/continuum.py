@@ -173,8 +173,8 @@ def open_channels(clusters: Clusters, top: float, unit: float, closed: float = 0
     """
     h, ceiling = clusters.hamiltonian, top + MARGIN * unit
     expansion_error(h, PRECISION * unit)
-    channels, known = clusters.channels(ceiling), [split.energy for split in clusters.two_cluster_splits()]
-    if known and min(known) and (channels[0].energy if channels else ceiling) > min(known) + MARGIN * unit / 2:
+    channels, known = clusters.channels(ceiling), min((s.energy for s in clusters.two_cluster_splits()), default=0.0)
+    if known and (channels[0].energy if channels else ceiling) > known + MARGIN * unit / 2:
         raise InputError("This model's hadrons are too sharply shaped for channel functions, so use solve.")
     grounds = [replace(s, states=()) for s in h.splits if len(s.hadrons) == 2 and not (s.quanta or s.is_excited)]
     listed = {(channel.multiplets, channel.levels) for channel in channels if not channel.quanta}

@@ -1,7 +1,7 @@
 """H and the overlap among antisymmetrised channel functions, and between those and any interior Gaussians.
 
-A permutation that exchanges no particle between the clusters gives the *direct* part: the threshold, the free motion and
-a local potential. Only the potential needs integrals, and colour makes it vanish unless bosons act. The other
+A permutation that exchanges no particle between the clusters gives the *direct* part: the threshold, the free motion
+and a local potential. Only the potential needs integrals, and colour makes it vanish unless bosons act. The other
 permutations give the *exchange* part, whose range is that of the clusters' overlap.
 """
 

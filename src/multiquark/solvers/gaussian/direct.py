@@ -17,7 +17,8 @@ from multiquark.solvers.gaussian.expansion import geometric_series
 NEGLIGIBLE = 2e-5
 """Of 2μ ∫ r |V| dr beyond the sphere, which bounds the phase that a tail can add, in radians."""
 RATIO, EDGE = 1.55, 5.0
-"""The potential is a sum of exp(−a x²), with this ratio between the a. The widest has a x² = EDGE where the force ends."""
+"""The potential is a sum of exp(−a x²), with this ratio between the a. The widest has a x² = EDGE where the
+force ends."""
 
 
 class Tail(NamedTuple):

@@ -29,7 +29,7 @@ from multiquark.solvers.gaussian.continuum import (
 )
 from multiquark.solvers.gaussian.layout import WELL_RADIUS, Layout
 from multiquark.solvers.gaussian.projection import reachable
-from multiquark.solvers.gaussian.reaction import Interior, Sphere
+from multiquark.solvers.gaussian.reaction import Interior
 from multiquark.solvers.gaussian.response import response_bases
 from multiquark.solvers.gaussian.solver import GaussianSolver
 from multiquark.solvers.gaussian.state import GaussianState
@@ -40,13 +40,14 @@ HADRONS = frozendict({3: Sizes(9, 1), 4: Sizes(6, 1), 5: Sizes(5, 9), 6: Sizes(5
 MINOR = 0.55
 """The share of those that a channel gets if it has a P-wave cluster, or opens far above the window."""
 CLOSED = 0.6
-"""In units of the clusters' own frequency: so far above the window, ground states still get channel functions. Responses
-alone miss a tenth of the attraction in the H dibaryon, whose ΣΣ channel lies 0.3 of that above ΛΛ."""
+"""In units of the clusters' own frequency: so far above the window, ground states still get channel functions.
+Responses alone miss a tenth of the attraction in the H dibaryon, whose ΣΣ channel lies 0.3 of that above ΛΛ."""
 RESPONSE, SMALLER = 24, 0.75
 """The Gaussians of one response, and the smaller basis's share of each size. A channel that opens over the window, or
 has a P-wave cluster, gets a single response of half that."""
 CONTACT, APART = 1.5, 0.35
-"""A channel has a response at each of these frequencies, in its layout's unit. The second is the van der Waals force."""
+"""A channel has a response at each of these frequencies, in its layout's unit. The second is the van der
+Waals force."""
 FLOOR, LEVEL_PRECISION, WEAK_TRAP = 0.5, 2e-4, 0.02
 """In units of the clusters' own frequency: how far under the lowest level a response is taken, the precision of that
 level, and the trap in which each channel's attraction is measured."""
@@ -129,7 +130,7 @@ class Calculation:
             (sphere, other), (full, *lesser) = pool.map(layout.sphere, (1.0, STRETCH)), pool.map(levels_of, choices)
             cases = [(sphere, full), (other, full), *((sphere, each) for each in lesser)]
             trapped = pool.submit(self._trapped, layout, full)
-            best, second, *rest = pool.map(lambda case: Sphere.reaction(*case, layout.depths), cases)
+            best, second, *rest = pool.map(lambda case: case[0].reaction(case[1], layout.depths), cases)
         order = np.argsort(coupling.thresholds, kind="stable")
         channels, trap = [coupling.channels[k] for k in order], WEAK_TRAP * self.unit
         return Reactions(channels, best, second, rest, self.top, remaining, trapped.result(), trap)

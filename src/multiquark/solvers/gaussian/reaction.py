@@ -2,8 +2,8 @@
 
 Inside a sphere each channel's radial function is a polynomial, and its free motion and local potential are integrated
 directly. The exchange and the interior Gaussians have a short range. For those the function is replaced by its
-least-squares fit in the channel's own Gaussians, with a weight that falls off beyond that range. An unweighted fit would
-spend itself far out, and give wrong phases and false poles.
+least-squares fit in the channel's own Gaussians, with a weight that falls off beyond that range. An unweighted fit
+would spend itself far out, and give wrong phases and false poles.
 """
 
 from collections.abc import Sequence

@@ -1,7 +1,8 @@
 """The lowest level of two clusters by the resonating-group method: frozen clusters, and a few interior Gaussians.
 
 A basis that is grown freely must resolve both clusters at every distance, to better than their binding. For two baryons
-that takes hundreds of functions. Here the clusters' own error drops out, since a level is measured from the frozen ones.
+that takes hundreds of functions. Here the clusters' own error drops out, since a level is measured from the frozen
+ones.
 """
 
 from collections.abc import Iterator
@@ -32,7 +33,8 @@ from multiquark.threads import one_blas_thread
 
 class Stage(NamedTuple):
     baryon: int
-    """The Gaussians of a baryon in a channel near the lowest. One in a higher channel has half as many, but 3 at least."""
+    """The Gaussians of a baryon in a channel near the lowest. One in a higher channel has half as many, but
+    3 at least."""
     response: int
     """Those of a response, and of the compact level. A higher channel's response is that of two stages before."""
     closed: float
@@ -40,7 +42,8 @@ class Stage(NamedTuple):
     ratio: float
     """Of a channel's series."""
     unseen: float
-    """The share of the attraction from beyond the lowest channel that later stages may add, however small the last change."""
+    """The share of the attraction from beyond the lowest channel that later stages may add, however small
+    the last change."""
 
 
 STAGES = (
@@ -120,8 +123,8 @@ class ResonatingGroups:
         self._responses: dict[object, Iterator[Basis]] = {}
 
     def __call__(self, hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
-        """A trapped level is from the bases that are built, and from one more if there is a `start`. It is that of exact
-        clusters, within its remaining gain. Without a trap, the level is converged and is an upper bound.
+        """A trapped level is from the bases that are built, and from one more if there is a `start`. It is that of
+        exact clusters, within its remaining gain. Without a trap, the level is converged and is an upper bound.
         """
         trap, lowest = hamiltonian.trap, self.h.splits[0]
         with one_blas_thread():
@@ -176,9 +179,9 @@ class ResonatingGroups:
         if number and stage._replace(response=0, unseen=0) == STAGES[number - 1]._replace(response=0, unseen=0):
             layout = self._bases[-1].layout
         else:
-            sizes = {True: Sizes(1, stage.baryon), False: Sizes(1, max(3, stage.baryon // 2))}
+            baryons = {True: Sizes(1, stage.baryon), False: Sizes(1, max(3, stage.baryon // 2))}
             groups = in_families(open_channels(self._clusters, lowest, self._unit, stage.closed))
-            families = [Family.of(self._clusters, own, sizes[is_near(own[0])]) for own in groups]
+            families = [Family.of(self._clusters, own, baryons[is_near(own[0])]) for own in groups]
             layout = Layout(families, lowest, stage.ratio, partial(_report_integrals, goal))
         families = list(layout.coupling.families)
         parts = [self._compact_level(HOLDING * layout.unit(families[0]), stage.response, rng)]

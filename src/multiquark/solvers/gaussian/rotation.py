@@ -22,7 +22,8 @@ LEVELS = 12
 class Spectra:
     """The first angle is zero. `thresholds` has each channel's at each angle, and `report` gets the percent done.
 
-    `owners` has the channel that each function serves, or −1. A channel's own functions have combinations at each angle.
+    `owners` has the channel that each function serves, or −1. A channel's own functions have combinations at each
+    angle.
     """
 
     def __init__(

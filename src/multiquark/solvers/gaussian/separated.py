@@ -21,7 +21,7 @@ SIZES = Sizes(8, 28), Sizes(11, 56)
 def separated_level(hamiltonian: Hamiltonian, goal: Goal) -> Solution | None:
     """With its variational energy; or None unless that comes within the precision of the goal's threshold."""
     h, split, frequency = hamiltonian, hamiltonian.splits[0], drift_energy(goal.precision)
-    # The product of two precise baryons has too many Gaussians, and a split does not say how its quanta couple to L > 0.
+    # Two precise baryons have too many products, and a split does not say how its quanta couple to a total L.
     if h.orbital or len(split.clusters) != 2 or len(h.masses) > 5 or expansion_error(h):
         return None
     with one_blas_thread():
