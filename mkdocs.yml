@@ -13,12 +13,14 @@ nav:
       - Commands and results: usage.md
       - Scans and clusters: scans.md
       - Resonances: resonances.md
+      - Scattering: scattering.md
       - Stored runs: runs.md
       - Models: models.md
       - Python reference: python.md
   - The physics:
       - Conventions: conventions.md
       - Method: method.md
+      - The S matrix: smatrix.md
       - Results: results.md
       - Validation: validation.md
       - The papers' methods: papers.md
