@@ -32,6 +32,7 @@ def test_a_dibaryon_is_unbound():
     assert (state.verdict, len(state.threshold.hadrons)) == ("unbound", 2)
 
 
+@pytest.mark.slow
 def test_a_weak_force_of_long_range_binds_in_a_scan_as_in_a_solve(al1):
     model, settings = with_term(al1, "gaussian", range=15, strength=-0.003), Settings(method="gaussian", precision=0.2)
     state, _ = Job(parse_sector("ccq~q~", 1, 2), model, settings, release=False).run()
@@ -120,7 +121,7 @@ def test_each_list_of_decays_is_open_at_its_own_mass():
 
 
 def test_scattering_states_its_convention_and_reduced_mass_and_a_probability():
-    result = mq.scatter("ccq~q~", 0, 1, precision=0.3)
+    result = mq.scatter("ccq~q~", 0, 1, precision=0.3, method="gaussian")
     assert result.reduced_mass_mev == pytest.approx((1836 + 315) / 2)
     assert "-1/a" in result.convention in str(result).replace("\n", " ")
     assert result.compositeness.value <= 1

@@ -132,6 +132,7 @@ def test_one_failed_system_is_recorded_while_the_rest_go_on(tmp_path):
     assert "failed" in mq.report(tmp_path).read_text()
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_one_sentence_and_loses_nothing(tmp_path, monkeypatch):
     def fsync(descriptor):
         if len(list(tmp_path.glob("systems/*.json"))) == 3:

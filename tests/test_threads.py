@@ -48,7 +48,7 @@ def test_blas_gets_its_threads_back_when_the_last_of_two_solves_ends(request):
 def threads_used():
     """By each solver, for work that is worth two."""
     gaussians = set()
-    basis._share(lambda part: gaussians.add(threading.get_ident()), np.full(2, basis.ELEMENTS_PER_THREAD))
+    basis.share(lambda part: gaussians.add(threading.get_ident()), np.full(2, basis.ELEMENTS_PER_THREAD))
     return len(gaussians), len(set(Batches.of("cpu", 256).map(lambda part: threading.get_ident())))
 
 

@@ -209,7 +209,10 @@ def test_results_show_as_text_and_pictures_in_a_notebook(al1):
     state = mq.solve("cc~", spin=0, method="gaussian", model=replace(al1, name="<script>$x^"))
     assert "&lt;script&gt;" in state._repr_html_()
     assert f"{state.mass_mev:.2f}" in str(state)
-    run, scattering = mq.load(Path(__file__).parent / "runs" / "version-1"), mq.scatter("ccq~q~", 1, 0, precision=0.5)
+    run, scattering = (
+        mq.load(Path(__file__).parent / "runs" / "version-1"),
+        mq.scatter("ccq~q~", 1, 0, precision=0.5, method="gaussian"),
+    )
     for result, panels in ((state, 2), (run.find("ccq~q~", 1, 1), 1), (scattering, 1)):
         figure = result.plot()
         assert len(figure.axes) == panels

@@ -78,6 +78,7 @@ def test_the_two_solvers_agree_in_every_model(model, system):
     agree(*system, model=model)
 
 
+@pytest.mark.slow
 def test_an_added_flavour_with_the_bottom_mass_is_a_second_bottom(tmp_path):
     (path := tmp_path / "twin.toml").write_text('extends = "AL1"\nmasses.t = 5.227')
     twin, bottom = mq.thresholds("tt qbar qbar", 0, 1, model=path), mq.thresholds("bbq~q~", 0, 1)
@@ -86,6 +87,7 @@ def test_an_added_flavour_with_the_bottom_mass_is_a_second_bottom(tmp_path):
     assert ["eta_c", "Lambda_t"] in [t.hadrons for t in mq.thresholds("qqtcc~", 0, "1/2", model=path, up_to=8700)]
 
 
+@pytest.mark.slow
 def test_a_jax_function_is_a_term_like_any_other(al1):
     def string(positions, quarks):
         return 0.1653 * jnp.linalg.norm(positions[0] - positions[1])
@@ -136,6 +138,7 @@ def test_a_flux_tube_baryon_lies_just_under_its_first_order_estimate():
     assert abs(shift.value) > 10 * shift.error
 
 
+@pytest.mark.slow
 def test_the_three_body_constant_shifts_a_multiquark_with_its_threshold():
     plain, shifted = (
         mq.solve("ccqqc~", 0, "5/2", method="gaussian", precision=1, model=model) for model in ("AL1", "AL1+three-body")

@@ -34,9 +34,9 @@ def test_the_tetraquarks_hold_one_of_each_conjugate_pair_and_no_light_pair_that_
     assert not {"cqc~q~", "csq~s~"} & both
 
 
-def test_the_dibaryons_are_the_six_quark_systems_within_the_limit():
+def test_the_dibaryons_are_the_six_quark_systems_of_every_content():
     names = {name for name, *_ in chosen("dibaryons")}
-    assert len(names) == 84 - 4 - 12  # Less those with six or five of a kind.
+    assert len(names) == 84
     assert {"ssqqqq", "ccqqqq", "bbbccc"} <= names
 
 
@@ -66,7 +66,6 @@ def test_filters_keep_only_their_quantum_numbers():
         (["pentaquarsk"], {}, "also takes pentaquarks"),
         (["CCQ~Q~"], {}, "heavy or light"),
         (["Q" * 40], {}, "2 to 6"),
-        (["QQQQQQ"], {}, "at most 48"),
         (["nowhere.csv"], {}, "Cannot read nowhere.csv"),
         ([], {}, "Name what to scan"),
     ],

@@ -67,6 +67,7 @@ def test_a_molecule_is_mostly_its_lowest_channel(tcc):
     assert 0 < weights["D* D*"].value < 1 - weights["D D*"].value
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_result_however_the_quarks_are_typed():
     first, again, other = (mq.solve(name, 0, "1/2", seed=seed) for name, seed in [("cqq", 3), ("u c d", 3), ("cqq", 4)])
     assert first.to_dict() | {"seconds": 0} == again.to_dict() | {"seconds": 0}
@@ -104,8 +105,8 @@ def test_a_time_limit_never_gives_unbound(method):
     json.dumps(state.to_dict(), allow_nan=False)
 
 
-def test_scattering_gives_no_number_where_two_thresholds_coincide():
-    result = mq.scatter("cqq~q~", "1/2", 0)  # pi D and eta_q D are degenerate in AL1.
+def test_the_trap_gives_no_number_where_two_thresholds_coincide():
+    result = mq.scatter("cqq~q~", "1/2", 0, method="gaussian")  # pi D and eta_q D are degenerate in AL1.
     assert (result.scattering_length_fm, result.phase_shifts) == (None, None)
     assert "one channel" in result.reason
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import dawsn
 
 import multiquark as mq
 from multiquark.problem import Problem
@@ -13,7 +14,7 @@ from multiquark.units import HBAR_C
 
 @pytest.fixture(scope="module")
 def inelastic():
-    return mq.scatter("ccq~q~", 0, 1, channel="d* d*", window=(3900, 4330), source_radius=1.2, basis_size=0.6)
+    return mq.scatter("ccq~q~", 0, 1, channel="d* d*", window=(3900, 4200), source_radius=1.2, basis_size=0.6)
 
 
 def test_an_upper_channel_loses_flux_as_the_optical_theorem_says(inelastic):
@@ -35,12 +36,18 @@ def test_an_upper_channel_loses_flux_as_the_optical_theorem_says(inelastic):
     assert (len(inelastic.plot().axes), "total σ" in str(inelastic)) == (5, True)
 
 
-def test_identical_mesons_far_apart_correlate_by_their_statistics_alone():
+def test_a_large_source_gives_the_correlation_of_lednicky_and_lyuboshits():
     """At isospin 1, the spins 0 and 2 of D* D* are symmetric in space and the spin 1 is not: (1 + 5 − 3)/9 in all."""
-    correlation = mq.scatter("ccq~q~", 1, 2, source_radius=10, basis_size=0.5).correlation
-    interference = np.exp(-4 * (np.array(correlation.momenta_mev) * 10 / (1000 * HBAR_C)) ** 2)
-    assert_allclose(correlation.values, 1 + interference / 3, atol=0.04)
-    assert_allclose(correlation.in_this_spin, 1 + interference, atol=0.07)
+    result, radius = mq.scatter("ccq~q~", 1, 2, source_radius=6, basis_size=0.5), 6 / (1000 * HBAR_C)
+    momenta, phases = np.transpose([(s.momentum_mev, np.radians(s.degrees)) for s in result.phase_shifts])
+    amplitude, z = np.exp(1j * phases) * np.sin(phases) / (momenta * radius), 2 * momenta * radius
+    force = (
+        np.abs(amplitude) ** 2
+        + 4 * amplitude.real * dawsn(z) / (np.pi**0.5 * z)
+        + 2 * amplitude.imag * np.expm1(-(z**2)) / z
+    )
+    assert_allclose(result.correlation.values, 1 + np.exp(-(z**2)) / 3 + 5 / 9 * force, atol=1e-3)
+    assert_allclose(result.correlation.in_this_spin, 1 + np.exp(-(z**2)) + force, atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -129,6 +129,7 @@ def test_a_users_function_or_radial_form_that_has_changed_is_not_taken_from_the_
 @pytest.mark.parametrize(
     "wrapped", [pytest.param(lambda function: function, marks=pytest.mark.slow), jax.jit], ids=["plain", "jitted"]
 )
+@pytest.mark.slow
 def test_a_function_term_has_the_table_that_it_reads_now(al1, wrapped):
     """JAX leaves so large a table out of a program's text. It is constant, so it only shifts the ηc of 3005.25 MeV."""
     r, table = np.linspace(0, 30, 300), np.zeros(300)
@@ -169,6 +170,7 @@ def local_potentials(hamiltonian):
     return (batch.parts[0, 1:] * batch.amplitudes[0]).sum(axis=1)
 
 
+@pytest.mark.slow
 def test_one_hamiltonian_follows_the_users_code_from_call_to_call():
     class Bump(NamedTuple):
         range: float

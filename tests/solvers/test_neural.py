@@ -115,6 +115,7 @@ def test_an_oscillator_has_its_exact_energy(orbital):
     assert -3 * level.energy.error < excess < 0.05 * MEV + 3 * level.energy.error
 
 
+@pytest.mark.slow
 def test_excited_levels_match_the_gaussian_solver(al1):
     xi_c = problem(al1, "csq", "1/2", "1/2")
     for k, level in enumerate(solver(xi_c.hamiltonian, Goal(0.1 * MEV, levels=2))):
@@ -147,6 +148,7 @@ def test_six_levels_are_exact_even_where_the_network_fails_on_the_last():
         assert level.mass_mev == pytest.approx(state.problem.mass_mev(exact), abs=0.1 + 3 * level.error_mev)
 
 
+@pytest.mark.slow
 def test_levels_that_are_cut_short_claim_neither_convergence_nor_a_small_gain(al1):
     h, rows = problem(al1, "cc~", 0, 1).hamiltonian, []
 
@@ -273,6 +275,7 @@ def test_coulomb_systems_reach_their_exact_energies(name):
     assert -3 * solution.energy.error < solution.energy.value - exact < tolerance
 
 
+@pytest.mark.slow
 def test_sampling_noise_mixes_no_lower_level_into_an_excited_one(al1):
     """Charmonium's levels lie 600 MeV apart, so an admixture of 1% would put the second 0.06 MeV too low."""
     charmonium = problem(al1, "cc~", 0, 1)

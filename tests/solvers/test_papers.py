@@ -74,6 +74,7 @@ def test_the_papers_recipe_reproduces_a_hadron(system):
 
 
 @pytest.mark.parametrize("start", ["packet", "gaussian", "run"])
+@pytest.mark.slow
 def test_a_fitted_start_is_close_to_its_target_and_ends_at_the_same_energy(tmp_path, start):
     target = exact("cq~", "1/2", 0, orbital=1, out=tmp_path, model="AP1" if start == "run" else "AL1")
     state = mq.solve("cq~", "1/2", 0, orbital=1, start=tmp_path if start == "run" else start, precision=0.3)

@@ -32,6 +32,7 @@ def helium_thresholds(survey):
     return [-2 / (1 + channel.orbitals[0] + channel.levels[0]) ** 2 for channel in survey.channels]
 
 
+@pytest.mark.slow
 def test_helium_has_its_2s2_resonance():
     survey = ComplexScaling()(HELIUM, HELIUM_WINDOW, Goal(0))
     ground, *_, pole = (p for p in find_poles(survey, helium_thresholds(survey)) if p.energy < HELIUM_WINDOW[1])

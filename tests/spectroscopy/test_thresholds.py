@@ -107,7 +107,7 @@ def test_the_complete_list_has_the_channels_that_the_symmetries_themselves_leave
         h = replace(
             problem.in_sector(problem.sector.with_charge_parity(sign)).unsplit, splits=tuple(problem.thresholds)
         )
-        channels = distinct(Clusters(h), Clusters(h).channels(ceiling), 1e-4)
+        channels = distinct(Clusters(h), Clusters(h).channels(ceiling))
         lowest = {(c.multiplets, c.orbitals, c.levels): problem.mass_mev(c.energy) for c in channels[::-1]}
         top = problem.mass_mev(ceiling)
         found = [mass for mass in listed(*system, charge_parity=sign, up_to=top).values() if mass <= top]

@@ -224,8 +224,8 @@ class ScanRequest(Settings, _Orbital, HadronsRequest):
     isospin: Filter = replace(ISOSPIN, help="Only this isospin; may be repeated.", typed_as=list[str]).field()
     spin: Filter = replace(SPIN, help="Only this spin; may be repeated.", typed_as=list[str]).field()
     method: str = choice(
-        None,
-        "As for solve; with --resonances, as for that command.  [default: auto; with --resonances, smatrix]",
+        "auto",
+        "As for solve. With --resonances: smatrix, which auto then means, or scaling.",
         "method",
         METHODS | POLE_METHODS,
         stored_as="method",
@@ -241,7 +241,6 @@ class ScanRequest(Settings, _Orbital, HadronsRequest):
 
     def __post_init__(self) -> None:
         Options.__post_init__(self)
-        object.__setattr__(self, "method", self.method or (SMATRIX if self.resonances else "auto"))
         if self.method not in (methods := POLE_METHODS if self.resonances else METHODS):
             kind = "resonances" if self.resonances else "verdicts"
             raise InputError(f"A scan for {kind} cannot use the method {self.method}: choose {one_of(methods)}.")
@@ -261,7 +260,8 @@ class ScanRequest(Settings, _Orbital, HadronsRequest):
     def search(self, sector: Sector) -> ResonancesRequest:
         if sector.orbital:
             raise InputError(f"Resonances are found for L = 0: leave {sector} out of the list.")
-        settings: dict[str, Any] = {"method": self.method, "seed": self.seed, "max_time": self.max_time}
+        method = SMATRIX if POLE_METHODS[self.method].uses_smatrix else self.method
+        settings: dict[str, Any] = {"method": method, "seed": self.seed, "max_time": self.max_time}
         numbers = sector.name, sector.isospin, sector.spin
         return ResonancesRequest(*numbers, model=self.potential, charge_parity=sector.charge_parity, **settings)
 
