@@ -181,9 +181,7 @@ def test_a_separated_level_is_made_of_the_hadrons_that_its_split_holds(al1):
     solved = [solver(quark_hamiltonian(hadron.sector, al1), Goal(0.05 * MEV))[0] for hadron in hadrons]
     split = replace(h.splits[0], states=tuple(level.wave_function.arrays() for level in solved))
     level = separated_level(replace(h, splits=(split,)), Goal(0.1 * MEV, threshold=split.energy))
-    assert len(level.wave_function.pieces[0].vector) == np.prod(
-        [len(level.wave_function.pieces[0].vector) for level in solved]
-    )
+    assert len(level.wave_function.pieces[0].vector) == np.prod([level.wave_function.basis.size for level in solved])
     assert level.energy.value == pytest.approx(sum(level.energy.value for level in solved), abs=0.02 * MEV)
 
 
