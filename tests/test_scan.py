@@ -117,6 +117,7 @@ def test_two_scans_share_a_folder_and_a_truncated_file_is_solved_again(tmp_path,
     assert seconds(mq.load(tmp_path)) == seconds(mended)
 
 
+@pytest.mark.slow
 def test_one_failed_system_is_recorded_while_the_rest_go_on(tmp_path):
     (model := tmp_path / "step.toml").write_text(
         'extends = "AL1"\n[terms.step]\nform = "table"\nr = [3, 3.001]\nvalues = [-1, 0]\npairs = {cc = 1, other = 0}'

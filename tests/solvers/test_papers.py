@@ -103,6 +103,7 @@ def test_the_papers_network_can_be_fitted_and_can_start_the_fast_one(tmp_path):
     ],
     ids=lambda value: value if isinstance(value, str) else value["name"],
 )
+@pytest.mark.slow
 def test_collocation_has_the_exact_meson_levels_in_a_large_box(row, model):
     system, states = (row["system"], row["isospin"], row["spin"]), 2 if model == "AL1" else 1
     found = mq.solve(*system, model=model, method="collocation", states=states, precision=0.3).collocation

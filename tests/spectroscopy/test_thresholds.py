@@ -129,6 +129,7 @@ def test_a_pentaquarks_list_has_its_excited_hadrons_and_no_list_goes_past_what_c
         mq.thresholds("ccq~q~", 0, 1, up_to=9000)
 
 
+@pytest.mark.slow
 def test_each_threshold_has_its_charge_parity_and_says_if_it_is_far_from_nature():
     found = {t.name: t for t in mq.thresholds("cqc~q~", 0, 1)}
     assert [found[name].charge_parity for name in ("J/psi eta_q", "J/psi omega", "D* Dbar*", "D Dbar*")] == [
