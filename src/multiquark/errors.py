@@ -1,6 +1,7 @@
 """The errors that users see. Each message is one sentence with the cause and the remedy."""
 
 from collections.abc import Iterable
+lazy import difflib
 
 
 class MultiquarkError(Exception):
@@ -26,3 +27,8 @@ def one_of(values: Iterable[object]) -> str:
     """The values as a message lists them: `1/2, 3/2 or 5/2`."""
     *first, last = map(str, values)
     return f"{', '.join(first)} or {last}" if first else last
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """The remedy for a misspelt word: the nearest one, or else all of them."""
+    return f"use {one_of(difflib.get_close_matches(typed, list(known), 1, 0.75) or known)}"

@@ -5,7 +5,7 @@ rest masses. Coordinates x are mass-weighted orthogonal Jacobi vectors, and any 
 is a linear form w·x in them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from itertools import combinations
@@ -16,10 +16,10 @@ import numpy as np
 lazy import jax
 lazy from jaxtyping import Float
 
-from multiquark.errors import InputError
-from multiquark.models import FunctionTerm, Model, Power, Radial
+from multiquark.errors import InputError, one_of
+from multiquark.models import FunctionTerm, Model, PairTerm, Power, Radial
 from multiquark.models.flux_tube import FluxTube
-from multiquark.models.terms import OPERATOR_FACTORS
+from multiquark.models.operators import OPERATOR_FACTORS, flavour_parts
 from multiquark.symmetry.channels import Channels
 from multiquark.symmetry.hadron import Hadron
 from multiquark.symmetry.quarks import Cluster
@@ -42,6 +42,8 @@ class Term:
     pair: Pair
     matrix: Matrix
     radial: Radial
+    exchanges: bool = False
+    """Whether it also exchanges the two particles' positions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,6 +207,30 @@ class Hamiltonian:
         wells = zip(self.pairs, springs, strict=True) if self.trap else ()
         return self.terms + tuple(Term("trap", pair, np.eye(self.channels), Power(k, 2)) for pair, k in wells)
 
+    @property
+    def local_terms(self) -> list[Term]:
+        return [term for term in self.terms if not term.exchanges]
+
+    def pair_alone(self, pair: Pair, symmetric: bool = False) -> list[Hamiltonian]:
+        """Two of the particles in an S wave, in each channel in which their own terms differ.
+
+        With `symmetric`, only in the channels that an exchange of the two allows, if they are identical.
+        """
+        terms, order = [term for term in self.terms if term.pair == pair], _transposition(len(self.masses), pair)
+        swap = next((p.matrix for p in self.group if symmetric and p.order == order), np.eye(self.channels))
+        matrices = np.array([swap, *(term.matrix for term in terms)])
+        # A pair's operators commute, so a sum with unrelated weights has the eigenvectors of them all.
+        axes = np.linalg.eigh(np.tensordot(np.exp(-np.arange(len(matrices)) / 7), matrices, 1))[1]
+        rows = np.unique((axes * (matrices @ axes)).sum(axis=1).T.round(12), axis=0)
+        masses, group = (self.masses[pair[0]], self.masses[pair[1]]), (Permutation((0, 1), np.eye(1)),)
+
+        def local(term: Term, factor: float) -> Term:
+            return Term(term.name, (0, 1), np.full((1, 1), factor), term.radial)
+
+        return [
+            Hamiltonian(masses, tuple(map(local, terms, row[1:], strict=True)), group) for row in rows if row[0] > 0
+        ]
+
     def reduced_mass(self, a: Cluster, b: Cluster) -> float:
         return 1 / sum(1 / sum(self.masses[i] for i in cluster) for cluster in (a, b))
 
@@ -246,6 +272,10 @@ class Hamiltonian:
         """The map of x that puts particle i where order[i] was; orthogonal if their masses are equal."""
         return self.jacobi @ self.positions[list(order)]
 
+    def exchange(self, pair: Pair) -> Float[np.ndarray, "jacobi jacobi"]:
+        """The map of x that exchanges two particles' positions."""
+        return self.rearrangement(_transposition(len(self.masses), pair))
+
     @cached_property
     def turns(self) -> Float[np.ndarray, "group jacobi jacobi"]:
         return np.array([self.rearrangement(p.order) for p in self.group])
@@ -269,22 +299,21 @@ class Hamiltonian:
         return sum((p.matrix @ operator @ p.matrix.T for p in self.group), 0 * operator) / len(self.group)
 
 
+def _transposition(count: int, pair: Pair) -> tuple[int, ...]:
+    return tuple(sum(pair) - place if place in pair else place for place in range(count))
+
+
 def quark_hamiltonian(sector: Sector, model: Model, splits: Sequence[Split] = ()) -> Hamiltonian:
     """A model's Hamiltonian in one sector."""
     channels = Channels(sector)
     quarks, pairs = sector.quarks, list(combinations(range(len(sector.quarks)), 2))
-    terms = [
-        Term(
-            term.name, (i, j), _operator(channels, term.operator, i, j), term.radial(quarks[i], quarks[j], model.masses)
-        )
-        for term in model.pair_terms
-        for i, j in pairs
-    ]
+    valued = {(i, j): model.terms_of(quarks[i], quarks[j]) for i, j in pairs}
+    terms = [*_terms(valued[pair][k], channels, pair, model) for k in range(len(model.pair_terms)) for pair in pairs]
     fields = [*_fields(term, channels) for term in model.function_terms]
     products = [ProductPermutation(order, channels.factors(order)) for order in channels.identical_permutations()]
     group = [p if len(products) > DENSE_GROUP else Permutation(p.order, p.matrix) for p in products]
     if model.flux_tube and len(quarks) == 3:
-        linear = next(term.name for term in model.pair_terms if (term.form, term.exponent) == ("power", 1))
+        linear = model.linear_terms[0].name
         fields.append(Field(linear, _operator(channels, ()), FluxTube(model.string_tension, model.flux_tube)))
     masses = tuple(model.masses[quark.flavour] for quark in quarks)
     h = Hamiltonian(masses, tuple(terms), tuple(group), tuple(splits), sector.orbital, fields=tuple(fields))
@@ -298,9 +327,24 @@ def _operator(channels: Channels, kinds: Sequence[str], i: int = 0, j: int = 1) 
     return channels.pair_operator(kinds, i, j) * prod(OPERATOR_FACTORS[kind] for kind in kinds)
 
 
+def _terms(term: PairTerm, channels: Channels, pair: Pair, model: Model) -> Iterator[Term]:
+    """Those that do not vanish. On an antisymmetric state, to exchange two flavours is minus to exchange all else."""
+    a, b = (channels.quarks[place] for place in pair)
+    for kinds, factor, exchanges in flavour_parts(term.operator, a, b):
+        matrix = _operator(channels, kinds, *pair)
+        if exchanges:
+            matrix = -matrix @ channels.colour_spin_exchange(*pair)
+        if factor and term.acts_on(a, b) and matrix.any():
+            yield Term(term.name, pair, factor * matrix, term.radial(a, b, model.masses), exchanges)
+
+
 def _fields(term: FunctionTerm, channels: Channels) -> list[Field]:
     if term.operator and term.bodies != 2:
         raise InputError(f"The term {term.name} has an operator, which acts on a pair, so give it bodies=2.")
+    if others := [kind for kind in term.operator if kind not in OPERATOR_FACTORS]:
+        raise InputError(
+            f"The function {term.name} cannot have the operator {others[0]}: use {one_of(OPERATOR_FACTORS)}."
+        )
 
     def of(places: Cluster, positions: Any) -> Any:
         return term.function(positions[np.array(places)], tuple(str(channels.quarks[place]) for place in places))

@@ -41,12 +41,24 @@ def in_background(work: Callable[[], object], abandoned: threading.Event) -> Ite
     With one core it does the work itself. On leaving, the event is set, which should make unfinished work stop.
     """
     if usable(2) < 2:
-        yield lambda: (work(), True)[1]
+
+        def finish() -> bool:
+            work()
+            return True
+
+        yield finish
         return
     with ThreadPoolExecutor(1) as pool:
         future = pool.submit(work)
+
+        def is_done() -> bool:
+            for finished in wait([future], 0.5).done:
+                finished.result()  # It raises what the work raised.
+                return True
+            return False
+
         try:
-            yield lambda: bool(wait([future], 0.5).done) and (future.result(), True)[1]
+            yield is_done
         finally:
             abandoned.set()
 

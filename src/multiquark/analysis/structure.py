@@ -73,7 +73,7 @@ class Samples:
     @cached_property
     def directions(self) -> Float[np.ndarray, "points orbital channels"]:
         """Ψ/|Ψ|."""
-        amplitudes = np.concatenate([self.wave_function(x) for x in np.split(self.x, SWEEPS)])
+        amplitudes = self._amplitudes(self.x)
         return amplitudes / np.sqrt(_density(amplitudes))[:, None, None]
 
     @property
@@ -89,8 +89,17 @@ class Samples:
 
     def local_terms(self, terms: Sequence[Term]) -> Float[np.ndarray, " points"]:
         distances, pairs = self.distances, self.hamiltonian.pairs
-        values = [term.radial(distances[:, pairs.index(term.pair)]) * self.local(term.matrix) for term in terms]
+        values = [term.radial(distances[:, pairs.index(term.pair)]) * self._local_matrix(term) for term in terms]
         return sum(values, np.zeros(len(self.x)))
+
+    def _local_matrix(self, term: Term) -> Float[np.ndarray, " points"]:
+        if not term.exchanges:
+            return self.local(term.matrix)
+        here, there = self._amplitudes(self.x), self._amplitudes(self.hamiltonian.exchange(term.pair) @ self.x)
+        return np.asarray((here @ term.matrix * there).sum(axis=(1, 2)) / _density(here))
+
+    def _amplitudes(self, points: np.ndarray) -> Float[np.ndarray, "points orbital channels"]:
+        return np.concatenate([self.wave_function(x) for x in np.split(points, SWEEPS)])
 
     def split_weights(self) -> list[Estimate]:
         """The weight of each split's channels, where its clusters are the tightest way to group the particles.

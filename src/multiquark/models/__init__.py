@@ -6,12 +6,13 @@ from types import ModuleType
 from multiquark.models.built_in import BUILT_IN
 from multiquark.models.loading import ModelSource, load_model, model_text
 from multiquark.models.model import Model
-from multiquark.models.radial import Cored, Exponential, Gaussian, Power, Radial, Table
+from multiquark.models.radial import Cored, CutYukawa, Exponential, Gaussian, Power, Radial, Screened, Table
 from multiquark.models.terms import FunctionTerm, PairTerm
 
 __all__ = [
     "BUILT_IN",
     "Cored",
+    "CutYukawa",
     "Exponential",
     "FunctionTerm",
     "Gaussian",
@@ -20,6 +21,7 @@ __all__ = [
     "PairTerm",
     "Power",
     "Radial",
+    "Screened",
     "Table",
     "load_model",
     "model_text",

@@ -1,17 +1,26 @@
 """What a model may say, in a file or in Python. Every message starts with the key at fault."""
 
-import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import fields
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, ValidationInfo
 
-from multiquark.errors import InputError, one_of
-from multiquark.models.radial import NEGLIGIBLE
-from multiquark.models.terms import REQUIRED, Form, Operator, PairTerm, pair_key
+from multiquark.errors import InputError, suggestion
+from multiquark.models.confinement import check_confinement, check_long_distance
+from multiquark.models.formula_checks import (
+    check_dimensions,
+    check_parameters,
+    check_symmetry,
+    check_use,
+    dimension_fault,
+)
+from multiquark.models.formulas import Scope
+from multiquark.models.operators import FLAVOUR_OPERATORS, Operator
+from multiquark.models.terms import REQUIRED, Form, PairTerm, formulas_in, in_natural_units, pair_key
 from multiquark.symmetry.parsing import read_quarks
 from multiquark.symmetry.quarks import FLAVOURS, LIGHT_NAMES
 
@@ -20,8 +29,22 @@ RESERVED_NAMES = ("rest", "kinetic", "trap", "three_body")
 HEAVIEST = {"q": 20.0, "s": 20.0}
 """GeV. Any other flavour may weigh 200, more than the top quark."""
 
-type Exponent = Annotated[float, Field(ge=-4, le=4)]
+
+def _evaluated(value: object, info: ValidationInfo) -> object:
+    """The context is the scope of one pair of flavours."""
+    return info.context(value) if isinstance(value, str) and info.context else value
+
+
+def _mass(value: object) -> object:
+    if isinstance(value, str) and (fault := dimension_fault(Scope(), value, 1)):
+        raise InputError(fault)
+    return Scope()(value) if isinstance(value, str) else value
+
+
+FORMULA = BeforeValidator(_evaluated)
+type Exponent = Annotated[float, Field(ge=-4, le=4), FORMULA]
 type Size = Annotated[float, Field(ge=-1e4, le=1e4)]
+type BosonMass = Annotated[float, Field(ge=0.02, le=100), FORMULA]
 
 
 class _Table(BaseModel):
@@ -31,25 +54,34 @@ class _Table(BaseModel):
 class _Term(_Table):
     form: Form
     operator: list[Operator] = []
-    strength: Size = 1.0
-    exponent: Annotated[float, Field(ge=-1, le=2)] = 0.0
-    range: Annotated[float, Field(ge=0.01, le=50)] = 0.0
+    strength: Annotated[Size, FORMULA] = 1.0
+    exponent: Annotated[float, Field(ge=-1, le=2), FORMULA] = 0.0
+    range: Annotated[float, Field(ge=0.01, le=50), FORMULA] = 0.0
     range_exponent: Exponent = 0.0
-    core: Annotated[float, Field(ge=0, le=50)] = 0.0
+    core: Annotated[float, Field(ge=0, le=50), FORMULA] = 0.0
     mass_exponent: Exponent = 0.0
     reduced_mass_exponent: Exponent = 0.0
-    pairs: dict[str, Size] = {}
+    mass: BosonMass = 0.0
+    cutoff: BosonMass = 0.0
+    pairs: dict[str, Annotated[Size, FORMULA]] = {}
     r: list[Annotated[float, Field(ge=0, le=500)]] = []
     values: list[Size] = []
 
 
-class _File(_Table):
+class _Head(_Table):
+    """All but the terms, whose formulas need it."""
+
     name: Annotated[str, Field(min_length=1, max_length=80)]
     description: str = ""
     three_body: Annotated[float, Field(ge=-1, le=1)] = 0.0
     flux_tube: Annotated[float, Field(ge=0, le=2)] = 0.0
-    masses: dict[str, Annotated[FiniteFloat, Field(ge=0.01)]]
-    terms: Annotated[dict[str, _Term], Field(max_length=32)]
+    masses: Annotated[dict[str, Annotated[FiniteFloat, Field(ge=0.01), BeforeValidator(_mass)]], Field(min_length=1)]
+    parameters: Annotated[dict[str, Any], Field(max_length=100)] = {}
+    terms: Annotated[dict[str, Any], Field(max_length=32)]
+
+
+class _Terms(_Table):
+    terms: dict[str, _Term]
 
 
 def tidied(table: dict[str, Any], path: str = "") -> dict[str, Any]:
@@ -59,13 +91,17 @@ def tidied(table: dict[str, Any], path: str = "") -> dict[str, Any]:
         if not isinstance(typed, str) or ("Q" in typed and path.endswith(("masses.", "pairs."))):
             raise InputError(f"{path}{typed} names no one flavour: write c or b for a heavy quark, and q for u or d.")
         key = typed.strip().lower() if path.endswith("pairs.") else re.sub("[- ]", "_", typed.strip().lower())
+        if path == "parameters.":  # Λ and λ are two things.
+            key = unicodedata.normalize("NFKC", typed.strip())
         if key in tidy:
             raise InputError(f"{path}{key} is given twice: keep one.")
         if value is True or (value is False and path != "terms."):
             raise InputError(f"{path}{key} cannot be {str(value).lower()}: give its value.")
         if key == "operator" and isinstance(value, str | list | tuple):
             words = value.replace(",", " ").split() if isinstance(value, str) else value
-            value = [str(word).strip().lower().replace("color", "colour") for word in words]
+            value = [
+                str(word).strip().lower().replace("color", "colour").replace("flavor", "flavour") for word in words
+            ]
         elif key == "form" and isinstance(value, str):
             value = value.strip().lower()
         tidy[key] = tidied(value, f"{path}{key}.") if isinstance(value, dict) else value
@@ -74,22 +110,44 @@ def tidied(table: dict[str, Any], path: str = "") -> dict[str, Any]:
 
 def checked(table: dict[str, Any], whole: bool = True) -> dict[str, Any]:
     """A tidied table, with its values in their proper types. If it is not the `whole` model, it need not confine."""
-    try:
-        table = _File.model_validate(table).model_dump(exclude_unset=True)
-    except ValidationError as error:
-        raise InputError(
-            _explained(max(error.errors(), key=lambda fault: fault["type"] == "extra_forbidden"))
-        ) from None
-    _check_masses(table["masses"])
-    for name, term in table["terms"].items():
-        _check_keys(name, term)
-        term["pairs"] = _pair_factors(name, term.get("pairs", {}), table["masses"])
-    terms = [PairTerm.from_dict(name, term) for name, term in table["terms"].items()]
-    for term in terms:
-        _check_long_distance(term)
+    table = _validated(_Head, table, None)
+    masses, parameters, typed = table["masses"], table.get("parameters", {}), table["terms"]
+    _check_masses(masses)
+    check_parameters(parameters, masses)
+    by_pair = {}
+    for flavours in map("".join, combinations_with_replacement(masses, 2)):
+        scope = Scope(parameters, masses, flavours)
+        numbers = _validated(_Terms, {"terms": typed}, scope)["terms"]
+        for name, term in numbers.items():
+            _check_keys(name, term)
+            check_dimensions(name, typed[name], term, scope)
+            check_symmetry(name, typed[name], scope, Scope(parameters, masses, flavours[::-1]))
+        by_pair[flavours] = [PairTerm.from_dict(name, term) for name, term in numbers.items()]
+        if not any(map(formulas_in, typed.values())):
+            break
+    check_use(parameters, typed)
+    check_long_distance(list(by_pair.values()))
     if whole:
-        _check_confinement(terms, table.get("flux_tube", 0.0))
-    return table
+        check_confinement(list(by_pair.values()), table.get("flux_tube", 0.0))
+    terms = {name: _with_formulas(name, term, typed[name], masses) for name, term in numbers.items()}
+    return in_natural_units(table | {"terms": terms})
+
+
+def _validated(schema: type[_Table], table: dict[str, Any], scope: Scope | None) -> dict[str, Any]:
+    try:
+        return schema.model_validate(table, context=scope).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        fault = max(error.errors(), key=lambda fault: fault["type"] == "extra_forbidden")
+        raise InputError(_explained(fault)) from None
+
+
+def _with_formulas(
+    name: str, numbers: dict[str, Any], typed: dict[str, Any], flavours: Iterable[str]
+) -> dict[str, Any]:
+    formulas = formulas_in(typed)
+    pairs = {key: formulas.get(f"pairs.{key}", factor) for key, factor in numbers.get("pairs", {}).items()}
+    term = {key: formulas.get(key, value) for key, value in numbers.items()}
+    return term | {"pairs": _pair_factors(name, pairs, [*flavours, *FLAVOURS])}
 
 
 def _explained(fault: Any) -> str:
@@ -99,13 +157,12 @@ def _explained(fault: Any) -> str:
     if fault["type"] == "model_type":
         return f"{key} cannot be {str(fault['input']).lower()[:30]}: give it a form and a strength, or leave it out."
     if fault["type"] == "extra_forbidden":
-        known = [*_File.model_fields, "extends"] if len(fault["loc"]) == 1 else list(_Term.model_fields)
+        known = [*_Head.model_fields, "extends"] if len(fault["loc"]) == 1 else list(_Term.model_fields)
         return f"{key} is not a known key: {suggestion(fault['loc'][-1], known)}."
-    return f"{key} cannot be {str(fault['input'])[:30]!r}: {fault['msg'].replace('Input', 'it')}."
-
-
-def suggestion(key: str, known: Iterable[str]) -> str:
-    return f"use {one_of(difflib.get_close_matches(key, list(known), 1, 0.75) or known)}"
+    remedy = fault["msg"].removeprefix("Value error, ").replace("Input", "it")
+    if fault["type"] in ("greater_than_equal", "less_than_equal") and not key.endswith("exponent"):
+        remedy += " in powers of GeV, so give its unit if that is MeV or fm"
+    return f"{key} cannot be {str(fault['input'])[:30]!r}: {remedy}."
 
 
 def _check_masses(masses: dict[str, float]) -> None:
@@ -118,8 +175,6 @@ def _check_masses(masses: dict[str, float]) -> None:
             raise InputError(
                 f"masses.{flavour} = {mass:g} looks like MeV: masses are in GeV, so write {mass / 1000:g}."
             )
-    if missing := [flavour for flavour in FLAVOURS if flavour not in masses]:
-        raise InputError(f'masses.{missing[0]} is missing: give it in GeV, or say extends = "AL1".')
 
 
 def _check_keys(name: str, term: dict[str, Any]) -> None:
@@ -128,19 +183,28 @@ def _check_keys(name: str, term: dict[str, Any]) -> None:
         raise InputError(f"terms.{name} has the name of another part of the energy: rename it.")
     if missing := [key for key in required if key not in term]:
         raise InputError(f"terms.{name}.{missing[0]} is missing: a {form} term needs {' and '.join(required)}.")
-    allowed = {*ANY_FORM, *required, *(["range_exponent"] if "range" in required else [])}
+    allowed = {
+        *ANY_FORM,
+        *required,
+        *(["range_exponent"] if "range" in required else []),
+        *["range"] * (form == "table"),
+    }
     if unused := [field.name for field in fields(PairTerm) if field.name in term.keys() - allowed]:
         raise InputError(f"terms.{name}.{unused[0]} has no meaning in a {form} term: remove it, or change the form.")
     if len(set(term.get("operator", []))) < len(term.get("operator", [])):
         raise InputError(f"terms.{name}.operator names one operator twice: list each once.")
+    if len(flavoured := [kind for kind in term.get("operator", []) if kind in FLAVOUR_OPERATORS]) > 1:
+        raise InputError(f"terms.{name}.operator has both {flavoured[0]} and {flavoured[1]}: give each its own term.")
+    if "cutoff" in required and term["cutoff"] < 1.001 * term["mass"]:
+        raise InputError(f"terms.{name}.cutoff must lie above the boson's mass: raise it, or check their units.")
     if form == "table" and not 2 <= len(term["r"]) == len(term["values"]):
         raise InputError(f"terms.{name}.values must hold one number for each r, and two at least.")
     if any(a >= b for a, b in pairwise(term.get("r", []))):
         raise InputError(f"terms.{name}.r must rise from each point to the next: sort the table.")
 
 
-def _pair_factors(name: str, pairs: dict[str, float], flavours: Iterable[str]) -> dict[str, float]:
-    factors: dict[str, float] = {}
+def _pair_factors(name: str, pairs: dict[str, Any], flavours: Iterable[str]) -> dict[str, Any]:
+    factors: dict[str, Any] = {}
     for typed, factor in pairs.items():
         try:
             a, b = (None, None) if typed == "other" else read_quarks(typed, flavours)
@@ -152,37 +216,3 @@ def _pair_factors(name: str, pairs: dict[str, float], flavours: Iterable[str]) -
         if factors.setdefault(key, factor) != factor:
             raise InputError(f"terms.{name}.pairs.{typed} is the same pair as {key}: keep one.")
     return factors
-
-
-def _check_long_distance(term: PairTerm) -> None:
-    """A term that does not vanish far away must cancel between colour singlets, or there are no thresholds."""
-    if not term.strength:
-        return
-    if term.form == "power" and term.exponent > 0:
-        if term.operator != ("colour",):
-            raise InputError(f'terms.{term.name}.operator must be ["colour"], for a term that grows with distance.')
-        if uneven := [key for key in ("pairs", "mass_exponent", "reduced_mass_exponent") if getattr(term, key)]:
-            raise InputError(
-                f"terms.{term.name}.{uneven[0]} makes confinement differ between pairs, which leaves the energy of "
-                "two hadrons with no lower bound: remove it."
-            )
-    level = abs(term.values[-1]) > NEGLIGIBLE if term.form == "table" else term.form == "power" and term.exponent == 0
-    if level and "colour" not in term.operator:
-        remedy = "end its values with 0" if term.form == "table" else "choose a form that falls off"
-        raise InputError(
-            f"terms.{term.name} would act between hadrons at any distance: add colour to its operator, or {remedy}."
-        )
-
-
-def _check_confinement(terms: list[PairTerm], flux_tube: float) -> None:
-    growing = [term for term in terms if term.form == "power" and term.exponent > 0]
-    if not growing:
-        raise InputError(
-            'terms has none that confines: add one with form = "power", operator = ["colour"], and a positive '
-            "strength and exponent."
-        )
-    steepest = max(growing, key=lambda term: (term.strength != 0, term.exponent))
-    if sum(term.strength for term in growing if term.exponent == steepest.exponent) <= 0:
-        raise InputError(f"terms.{steepest.name}.strength must be positive, or the potential does not confine.")
-    if flux_tube and {(term.exponent, term.core) for term in growing if term.strength} != {(1, 0)}:
-        raise InputError("flux_tube replaces linear confinement, which this model lacks: remove it.")

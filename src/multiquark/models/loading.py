@@ -6,11 +6,11 @@ from typing import Any
 
 lazy import tomli_w
 
-from multiquark.errors import InputError, one_of
+from multiquark.errors import InputError, one_of, suggestion
 from multiquark.files import read_user_text, user_path
-from multiquark.models.built_in import BUILT_IN, built_in_table, built_in_text
+from multiquark.models.built_in import BUILT_IN, built_in_name, built_in_table, built_in_text
 from multiquark.models.model import Model
-lazy from multiquark.models.checks import checked, suggestion, tidied  # Pydantic is slow to import.
+lazy from multiquark.models.checks import checked, tidied  # Pydantic is slow to import.
 
 type ModelSource = str | os.PathLike[str] | Model
 
@@ -34,6 +34,7 @@ def load_model(source: ModelSource) -> Model:
         if (parent := table.pop("extends", None)) is not None:
             if not (base := built_in_table(parent)):
                 raise InputError(f"extends cannot be {parent!r}: choose {one_of(BUILT_IN)}.")
+            _check_units(base.get("parameters", {}), table.get("parameters"))
             table = _extended(base | {"description": ""}, {"name": path.stem} | table)
         return Model.from_dict(checked({"name": path.stem} | table))
     except InputError as error:
@@ -42,9 +43,18 @@ def load_model(source: ModelSource) -> Model:
 
 def model_text(source: ModelSource) -> str:
     """A model as TOML; a built-in one with its comments."""
-    if (name := str(source).strip().upper()) in BUILT_IN:
+    if name := built_in_name(source):
         return built_in_text(name)
     return tomli_w.dumps(load_model(source).to_dict())
+
+
+def _check_units(old: dict[str, Any], new: Any) -> None:
+    """A parameter that grows about a thousandfold was most likely typed in MeV."""
+    for name, value in new.items() if isinstance(new, dict) else ():
+        if isinstance(value, int | float) and isinstance(old.get(name), float) and 300 < value / old[name] < 3000:
+            raise InputError(
+                f'parameters.{name} = {value:g} looks like MeV: write it with its unit, as "{value:g} MeV".'
+            )
 
 
 def _extended(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ lazy import json
 
 from multiquark.errors import InputError
 from multiquark.models.built_in import built_in_table
+from multiquark.models.formulas import Formula, Scope
 from multiquark.models.terms import FunctionTerm, PairTerm
 from multiquark.symmetry.quarks import Quark
 lazy from multiquark.models.checks import checked, tidied  # Pydantic is slow to import.
@@ -30,6 +31,8 @@ class Model:
     """σ/λ. Unless it is zero, a Y-shaped string replaces a baryon's pairwise linear term."""
     description: str = ""
     _: KW_ONLY
+    parameters: Mapping[str, Formula] = frozendict()
+    """Named numbers and formulas, which the terms' formulas can use."""
     trusted: InitVar[bool] = False
     """Whether to skip the checks, for a table that has passed them or was stored with a result."""
     label: str = field(init=False, compare=False)
@@ -43,7 +46,9 @@ class Model:
         is_published = published is not None and _digest(published) == mark
         name = f"{self.name}-modified" if published and not is_published else self.name
         label = published["name"] if published and is_published else f"{name}#{mark[:8]}"
-        vars(self).update(name=name, label=label, masses=frozendict(self.masses))
+        vars(self).update(
+            name=name, label=label, masses=frozendict(self.masses), parameters=frozendict(self.parameters)
+        )
 
     def _checked_fields(self) -> dict[str, Any]:
         if not all(isinstance(term, PairTerm | FunctionTerm) for term in self.terms):
@@ -90,7 +95,17 @@ class Model:
     @property
     def string_tension(self) -> float:
         """λ, of the linear term."""
-        return sum(term.strength for term in self.pair_terms if (term.form, term.exponent) == ("power", 1))
+        return float(sum(term.strength for term in self.linear_terms))
+
+    @property
+    def linear_terms(self) -> list[PairTerm]:
+        quark = Quark(next(iter(self.masses)))  # Confinement is the same for every pair.
+        return [term for term in self.terms_of(quark, quark) if (term.form, term.exponent) == ("power", 1)]
+
+    def terms_of(self, a: Quark, b: Quark) -> list[PairTerm]:
+        """The pair terms, with the numbers that their formulas have for this pair."""
+        scope = Scope(self.parameters, self.masses, a.flavour + b.flavour)
+        return [term.valued(scope) for term in self.pair_terms]
 
     def rest_mass(self, quarks: Sequence[Quark]) -> float:
         return sum(self.masses[quark.flavour] for quark in quarks)
@@ -102,7 +117,8 @@ class Model:
         """The table of a model file, without what is at its default. It cannot hold a `FunctionTerm`."""
         terms = {term.name: term.to_dict() for term in self.pair_terms}
         options = {key: getattr(self, key) for key in ("description", "three_body", "flux_tube") if getattr(self, key)}
-        return {"name": self.name, **options, "masses": dict(self.masses), "terms": terms}
+        parameters = {"parameters": dict(self.parameters)} if self.parameters else {}
+        return {"name": self.name, **options, "masses": dict(self.masses), **parameters, "terms": terms}
 
     @classmethod
     def from_dict(cls, table: dict[str, Any]) -> Model:

@@ -80,6 +80,50 @@ class Exponential(NamedTuple):
         return None
 
 
+class Screened(NamedTuple):
+    """V = strength · (1 − exp(−r/range)): confinement that levels off."""
+
+    strength: float
+    range: float
+
+    def __call__(self, r: Distances) -> Distances:
+        return -self.strength * r.__array_namespace__().expm1(-r / self.range)
+
+    @property
+    def cusp(self) -> float:
+        return 0.0
+
+    @property
+    def tail(self) -> Power:
+        return Power(self.strength, 0)
+
+
+class CutYukawa(NamedTuple):
+    """V = strength · (exp(−mass r) − weight · exp(−cutoff r))/r: a boson's exchange, with a form factor."""
+
+    strength: float
+    mass: float
+    cutoff: float
+    weight: float
+
+    def __call__(self, r: Distances) -> Distances:
+        """With the weight 1 the two cancel at the origin, so their difference is taken exactly."""
+        difference = r.__array_namespace__().expm1((self.mass - self.cutoff) * r)
+        return self.strength * _exp(-self.mass * r) * (1 - self.weight - self.weight * difference) / r
+
+    @property
+    def cusp(self) -> float:
+        return self.strength * (self.weight - 1)
+
+    @property
+    def range(self) -> float:
+        return 1 / self.mass
+
+    @property
+    def tail(self) -> None:
+        return None
+
+
 class Table(NamedTuple):
     """V = strength × straight lines between points, level before the first and after the last."""
 
@@ -103,7 +147,7 @@ class Table(NamedTuple):
         return Power(self.strength * float(self.values[-1]), 0) if abs(self.values[-1]) > NEGLIGIBLE else None
 
 
-type Plain = Power | Gaussian | Exponential | Table
+type Plain = Power | Gaussian | Exponential | Screened | CutYukawa | Table
 
 
 class Cored(NamedTuple):
@@ -129,6 +173,12 @@ class Cored(NamedTuple):
 
 
 type Radial = Plain | Cored
+
+
+def confines(radial: Radial) -> bool:
+    """Whether it grows without limit, or would but for screening."""
+    plain = radial.inner if isinstance(radial, Cored) else radial
+    return isinstance(plain, Screened) or bool(radial.tail and radial.tail.exponent > 0)
 
 
 def smeared_delta(strength: float, width: float) -> Gaussian:

@@ -17,7 +17,7 @@ LEVELS = 3
 
 def read_channel(typed: str, pairs: Sequence[Sequence[Hadron]]) -> tuple[int, tuple[Hadron, ...]]:
     """The place of one of these pairs, and the levels of its hadrons that the text names, in either order."""
-    wanted, names = _letters(typed), {}
+    wanted = _letters(typed)
     choices = [(place, tuple(pair)) for place, pair in enumerate(pairs)]
     choices += [(place, own) for place, pair in enumerate(pairs) for own in product(*map(_levels, pair))]
     for place, hadrons in choices:

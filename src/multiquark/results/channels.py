@@ -43,6 +43,12 @@ def channel_names(channels: list[Split]) -> list[str]:
     return [name + f" [{c.inner_orbital}]" * (counts[name] > 1) for name, c in zip(names, channels, strict=True)]
 
 
+def own_epsilon(epsilon: float | None, trap: float, channel: Split, channels: list[Split]) -> float | None:
+    """None for a level so far under its threshold that it lies past another, and says nothing about this channel."""
+    floor = max((other.energy for other in channels if other.energy < channel.energy - trap), default=-np.inf)
+    return None if epsilon is None or channel.energy + epsilon * trap < floor else epsilon
+
+
 def left_out_notes(problem: Problem, top: float) -> list[str]:
     return [
         f"{split.name} opens at {problem.threshold_mev(split):.0f} MeV and is left out, since the S matrix takes only "

@@ -163,12 +163,14 @@ class _Collision:
     def _phase_shifts(self, energies: np.ndarray) -> list[PhaseShift]:
         frozen, place, momenta = energies + self.excess, self.place, self._momenta(energies)
         phases = collision.phase_shifts(self.best, place, frozen)
-        elastic = s_matrix(self.best, frozen)[:, place, place]
-        turns = self._with_errors(lambda each: np.angle(s_matrix(each, frozen)[:, place, place] / elastic) / 2)[1]
-        moduli, errors = self._with_errors(lambda each: np.abs(s_matrix(each, frozen)[:, place, place]))
-        sections = (
-            collision.cross_sections(s_matrix(self.best, frozen), place, momenta) * self._multiplicity / MILLIBARN
-        )
+        matrices = s_matrix(self.best, frozen)
+
+        def polar(reaction: Reaction) -> np.ndarray:
+            elastic = (matrices if reaction is self.best else s_matrix(reaction, frozen))[:, place, place]
+            return np.array([np.abs(elastic), np.angle(elastic / matrices[:, place, place]) / 2])
+
+        (moduli, _), (errors, turns) = self._with_errors(polar)
+        sections = collision.cross_sections(matrices, place, momenta) * self._multiplicity / MILLIBARN
         rows = np.transpose(
             [momenta / MEV, (energies - self.channel.energy) / MEV, phases * 180 / pi, turns * 180 / pi, moduli, errors]
         )

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from multiquark.analysis.poles import Pole, closed_levels, find_poles
 from multiquark.analysis.trap import trapped_energy
 from multiquark.errors import InputError
@@ -12,7 +10,7 @@ from multiquark.records.base import composed
 from multiquark.records.poles import Resonance, RotatedSpectrum, RotatedThreshold
 from multiquark.requests.commands import MAX_STATES, ResonancesRequest
 from multiquark.results import parts
-from multiquark.results.channels import channel_names, named, with_all_splits
+from multiquark.results.channels import channel_names, named, own_epsilon, with_all_splits
 from multiquark.solution import Goal
 from multiquark.units import MEV
 lazy from multiquark.solvers.gaussian import GaussianSolver
@@ -71,9 +69,8 @@ class ScaledPoles:
         found = []
         for place, threshold in enumerate(self.thresholds):
             level, trap = self.survey.trapped.get(place), self.survey.trap
-            # A level far under this threshold, past another, says nothing about the force in this channel.
-            floor = max((t.energy for t in self.thresholds if t.energy < threshold.energy - trap), default=-np.inf)
-            epsilon = None if level is None or level < floor else (level - trapped_energy(threshold, trap)) / trap
+            epsilon = None if level is None else (level - trapped_energy(threshold, trap)) / trap
+            epsilon = own_epsilon(epsilon, trap, threshold, self.thresholds)
             starts = [rotation.thresholds[place] for basis in self.survey.rotations for rotation in basis]
             drift = max((float(abs(start - threshold.energy)) / MEV for start in starts), default=None)
             plain = replace(parts.threshold(self.problem, threshold), charge_parity=self.parity)

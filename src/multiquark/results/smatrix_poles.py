@@ -8,7 +8,7 @@ from multiquark.analysis.resonances import Pole
 from multiquark.records.base import composed
 from multiquark.records.poles import Resonance, RotatedThreshold, Searched
 from multiquark.results import parts
-from multiquark.results.channels import CoupledChannels
+from multiquark.results.channels import CoupledChannels, own_epsilon
 from multiquark.units import MEV
 
 CHECKED_ENERGIES = 60
@@ -50,18 +50,11 @@ class SMatrixPoles:
         """In the order of a pole's `sheet`."""
         reactions, found = self.coupled.reactions, []
         for place, (threshold, reach) in enumerate(zip(self.thresholds, self.found.virtual_reach, strict=True)):
-            # A level far under this threshold, past another, says nothing about the force in this channel.
-            lower = [
-                t.energy - threshold.energy for t in self.thresholds if t.energy < threshold.energy - reactions.trap
-            ]
-            epsilon = reactions.trapped.get(place)
             found.append(
                 composed(
                     RotatedThreshold,
                     replace(parts.threshold(self.problem, threshold), charge_parity=self.parity),
-                    epsilon=None
-                    if epsilon is None or epsilon * reactions.trap < max(lower, default=-np.inf)
-                    else epsilon,
+                    epsilon=own_epsilon(reactions.trapped.get(place), reactions.trap, threshold, self.thresholds),
                     omega_mev=reactions.trap / MEV,
                     drift_mev=None,
                     virtual_within_mev=reach and reach / MEV,

@@ -68,6 +68,7 @@ def _energy(problem: Problem, finding: Finding) -> Energy:
         ground = replace(ground, remaining=abs(ground.energy.value - problem.thresholds[0].energy))
     constants = {"rest": problem.rest_mass} | ({"three_body": problem.shift} if problem.shift else {})
     terms = {name: Estimate(value, 0.0) for name, value in constants.items()} | ground.parts
+    terms |= {term.name: Estimate(0.0, 0.0) for term in problem.model.pair_terms if term.name not in terms}
     return Energy(
         mass_mev=problem.mass_mev(ground.energy.value),
         error_mev=ground.quoted_error / MEV,

@@ -37,6 +37,10 @@ class Channels:
         """The product of λ_i·λ_j (`colour`), s_i·s_j (`spin`) and t_i·t_j (`isospin`), as named."""
         return self._product(**{kind: self._pair(kind, i, j) for kind in kinds})
 
+    def colour_spin_exchange(self, i: int, j: int) -> Matrix:
+        """Of two quarks, or two antiquarks."""
+        return self._product(colour=self.colour.exchange(i, j), spin=self.spin.exchange(i, j))
+
     def permutation(self, order: Sequence[int]) -> Matrix:
         """U_P, with the sign of the permutation, so that Ψ(x) = Σ_P U_P ψ(Px) is antisymmetric."""
         return reduce(np.kron, self.factors(order))

@@ -1,9 +1,9 @@
 """A basis of antisymmetrised correlated Gaussians, and an operator's matrices in it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
-from dataclasses import replace
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -13,9 +13,9 @@ from jaxtyping import Float, Int
 
 from multiquark.hamiltonian import Hamiltonian, Term
 from multiquark.solvers.gaussian import kernel
-from multiquark.solvers.gaussian.expansion import closed_forms, cloud_mean
 from multiquark.solvers.gaussian.lanes import WIDTH, tiled
-from multiquark.solvers.gaussian.legs import Harmonics, pairings
+from multiquark.solvers.gaussian.legs import Harmonics
+from multiquark.solvers.gaussian.operators import Part, Summand, summands
 from multiquark.solvers.gaussian.spectrum import Matrices
 from multiquark.threads import usable
 
@@ -54,79 +54,98 @@ class Basis(NamedTuple):
         return self._replace(vector=self.vector * scales[:, None])
 
 
+class Stage(NamedTuple):
+    """A summand of an operator, ready for functions of given harmonics."""
+
+    summand: Summand
+    operator: kernel.Operator
+    matrices: Float[np.ndarray, "channels matrices own"]
+
+    def bras(self, basis: Basis) -> kernel.Bras:
+        vectors = (basis.vector @ self.matrices.reshape(len(self.matrices), -1)).reshape(-1, *self.matrices.shape[1:])
+        stiffness, direction = turned(basis, self.summand.turn[None]) if self.summand.exchanged else basis[:2]
+        return kernel.Bras(*map(np.ascontiguousarray, (stiffness, _as_legs(direction), vectors)))
+
+    def gradient(self, slopes: kernel.Bras) -> Basis:
+        """In the functions that `bras` was given."""
+        stiffness, direction = (slopes.stiffness + slopes.stiffness.mT) / 2, slopes.direction[:, 0]
+        if self.summand.exchanged:
+            stiffness, direction = self.summand.turn @ stiffness @ self.summand.turn.T, direction @ self.summand.turn.T
+        vector = slopes.vectors.reshape(len(stiffness), -1) @ self.matrices.reshape(len(self.matrices), -1).T
+        return Basis(stiffness, direction, vector)
+
+
 class Integrals:
     """The elements of kinetic × (−½∇²) + Σ terms; by default, of the Hamiltonian itself."""
 
     def __init__(self, hamiltonian: Hamiltonian, terms: Sequence[Term] | None = None, kinetic: float = 1.0):
-        whole = hamiltonian.potential if terms is None else terms
-        distinct = {(one := np.eye(hamiltonian.channels)).tobytes(): one}  # Terms that share one share its products.
-        terms = [replace(term, radial=radial) for term in whole for radial in closed_forms(hamiltonian, term)]
-        terms.sort(key=lambda term: (term.pair, cloud_mean(term.radial)[1]))
-        keys = [term.matrix.tobytes() for term in terms]
-        distinct |= {key: term.matrix for key, term in zip(keys, terms, strict=True)}
-        numbers = {key: number for number, key in enumerate(distinct)}
-        places = [(hamiltonian.pairs.index(term.pair), numbers[key]) for key, term in zip(keys, terms, strict=True)]
-        self.hamiltonian, self.orbital, self.terms = hamiltonian, hamiltonian.orbital, terms
-        self.matrices = np.stack(list(distinct.values()), axis=1)
-        self.operator = kernel.Operator(
-            kinetic,
-            hamiltonian.pair_forms,
-            np.array(places, dtype=np.int64).reshape(-1, 2),
-            np.array([cloud_mean(term.radial) for term in terms], dtype=float).reshape(-1, 3),
-            *pairings(*[Harmonics.single(self.orbital)] * 2),
-        )
+        self.hamiltonian, self.orbital = hamiltonian, hamiltonian.orbital
+        self.summands = summands(hamiltonian, [Part(kinetic, hamiltonian.potential if terms is None else terms)])
+        self.stages = stages(self.summands, *[Harmonics.single(self.orbital)] * 2, None)
 
     def between(self, bra: Harmonics, ket: Harmonics, space: np.ndarray | None = None) -> Self:
         """For functions with these harmonics. The kets' vectors may be coordinates in a space of a few channels."""
         other = copy(self)
-        weights, edges = pairings(bra, ket)
-        other.operator = self.operator._replace(weights=weights, edges=edges)
-        other.matrices = self.matrices if space is None else self.matrices @ space
+        other.stages = stages(self.summands, bra, ket, space)
         return other
 
-    def bras(self, basis: Basis) -> kernel.Bras:
-        vectors = (basis.vector @ self.matrices.reshape(len(self.matrices), -1)).reshape(-1, *self.matrices.shape[1:])
-        return kernel.Bras(*map(np.ascontiguousarray, (basis.stiffness, _as_legs(basis.direction), vectors)))
+    def bras(self, basis: Basis) -> list[kernel.Bras]:
+        return [stage.bras(basis) for stage in self.stages]
 
     def images(self, basis: Basis) -> Basis:
         """U_P φ(Px) / |group|, function by function: A → PᵀAP, u → Pᵀu, χ → U_P χ."""
         h = self.hamiltonian
         return Basis(*turned(basis, h.turns), h.channel_images(basis.vector).reshape(-1, h.channels) / len(h.group))
 
-    def kets(self, basis: Basis) -> kernel.Kets:
-        return as_kets(self.images(basis), len(self.hamiltonian.group))
-
-    def run(
-        self, bras: kernel.Bras, kets: kernel.Kets, weights: Matrices | None = None, triangle: bool = False
-    ) -> tuple[Matrices, Basis]:
-        """The elements, or their lower triangle; and with `weights`, the derivatives of their sum in the bras."""
-        count = len(bras.vectors)
+    def elements(self, bras: list[kernel.Bras], kets: kernel.Kets, triangle: bool = False) -> Matrices:
+        """All of them, or their lower triangle."""
+        count = len(bras[0].vectors)
         spans = np.arange(1, count + 1) if triangle else np.full(count, kets.size)
-        out, slopes = np.zeros((count, 2, kets.size)), kernel.Bras(*(np.zeros(field.shape) for field in bras))
-        by_bra = np.empty((count, 2, 0)) if weights is None else weights.swapaxes(0, 1).copy()
+        out = self._run(bras, kets, spans, np.empty((len(bras), count, 2, 0)))[0]
+        out[0, :, 0] += out[1:, :, 0].sum(axis=0)
+        return out[0].swapaxes(0, 1)
+
+    def derivatives(self, bras: list[kernel.Bras], kets: kernel.Kets, weights: Matrices) -> Basis:
+        """Of Σ weights × elements, in the bras."""
+        by_bra = np.repeat(weights.swapaxes(0, 1)[None], len(bras), axis=0)
+        by_bra[1:, :, 1] = 0  # Only the first summand gives the overlap.
+        slopes = self._run(bras, kets, np.full(by_bra.shape[1], kets.size), by_bra)[1]
+        return summed(stage.gradient(own) for stage, own in zip(self.stages, slopes, strict=True))
+
+    def _run(
+        self, bras: list[kernel.Bras], kets: kernel.Kets, spans: np.ndarray, weights: np.ndarray
+    ) -> tuple[Float[np.ndarray, "summands bras 2 kets"], list[kernel.Bras]]:
+        out = np.zeros((len(bras), len(spans), 2, kets.size))
+        slopes = [kernel.Bras(*(np.zeros(field.shape) for field in own)) for own in bras]
 
         def work(part: slice) -> None:
-            row = np.zeros((4 + (weights is not None) * bras.vectors.shape[1], len(kets.vector), WIDTH))
-            own, gradient = (kernel.Bras(*(field[part] for field in fields)) for fields in (bras, slopes))
-            kernel.elements(self.operator, own, kets, spans[part], by_bra[part], out[part], gradient, row)
+            for k, stage in enumerate(self.stages):
+                row = np.zeros((4 + bool(weights.size) * bras[k].vectors.shape[1], len(kets.vector), WIDTH))
+                own, gradient = (kernel.Bras(*(field[part] for field in fields[k])) for fields in (bras, slopes))
+                kernel.elements(stage.operator, own, kets, spans[part], weights[k, part], out[k, part], gradient, row)
 
         share(work, spans * kets.images)
-        by_vector = (
-            slopes.vectors.reshape(count, -1) @ self.matrices.reshape(len(self.matrices), -1).T
-            if by_bra.size
-            else slopes.vectors[:, 0]
-        )
-        by_stiffness = (slopes.stiffness + slopes.stiffness.mT) / 2
-        return out.swapaxes(0, 1), Basis(by_stiffness, slopes.direction[:, 0], by_vector)
+        return out, slopes
 
     def within(self, basis: Basis) -> Matrices:
         return self.differentiable(basis)[0]
 
     def differentiable(self, basis: Basis) -> tuple[Matrices, Callable[[Matrices], Basis]]:
         """The matrices, and the map from symmetric weights to the derivatives of Σ weights × elements."""
-        bras, kets = self.bras(basis), self.kets(basis)
-        lower = self.run(bras, kets, triangle=True)[0]
-        return lower + np.tril(lower, -1).mT, lambda weights: self.run(bras, kets, 2 * weights)[1]
+        return self._with_images(basis, self.images(basis))
+
+    def _with_images(self, basis: Basis, images: Basis) -> tuple[Matrices, Callable[[Matrices], Basis]]:
+        bras, kets = self.bras(basis), as_kets(images, len(self.hamiltonian.group))
+        lower = self.elements(bras, kets, triangle=True)
+        return lower + np.tril(lower, -1).mT, lambda weights: self.derivatives(bras, kets, 2 * weights)
+
+
+def stages(every: Sequence[Summand], bra: Harmonics, ket: Harmonics, space: np.ndarray | None) -> list[Stage]:
+    return [Stage(s, s.operator(bra, ket), s.matrices if space is None else s.matrices @ space) for s in every]
+
+
+def summed(gradients: Iterable[Basis]) -> Basis:
+    return Basis(*(reduce(np.add, fields) for fields in zip(*gradients, strict=True)))
 
 
 def turned(basis: Basis, turns: Float[np.ndarray, "images n n"]) -> tuple[np.ndarray, np.ndarray]:

@@ -15,9 +15,9 @@ from multiquark import cache
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian, Pair, Permutation, Split, Term
 from multiquark.models import Power
-from multiquark.solvers.gaussian.basis import Basis, Integrals
-from multiquark.solvers.gaussian.expansion import closed_forms
+from multiquark.solvers.gaussian.basis import Basis, Integrals, summed
 from multiquark.solvers.gaussian.growth import grown, starting_basis
+from multiquark.solvers.gaussian.means import samples
 from multiquark.solvers.gaussian.refine import refine
 from multiquark.solvers.gaussian.spectrum import Matrices, diagonalise
 from multiquark.solvers.packet import packets
@@ -116,7 +116,7 @@ class Stretched(Integrals):
         def derivatives(weights: Matrices) -> Basis:
             parts = [slice(k * basis.size, (k + 1) * basis.size) for k in range(len(SCALES))]
             slopes = [f(weights[:, p, p]).dilated(s) for f, p, s in zip(maps, parts, SCALES, strict=True)]
-            return Basis(*(np.sum(fields, axis=0) for fields in zip(*slopes, strict=True)))
+            return summed(slopes)
 
         return np.array([block_diag(*matrices) for matrices in zip(*blocks, strict=True)]), derivatives
 
@@ -168,7 +168,7 @@ class Clusters:
             # A meson and its antiparticle must get the very same basis, or C would not map one onto the other.
             masses = sorted(masses, reverse=True) if len(masses) == 2 else masses
             alone = Hamiltonian(tuple(masses), tuple(terms), tuple(group), orbital=orbital)
-            content = [masses, orbital, [closed_forms(alone, t) for t in terms]]
+            content = [masses, orbital, [(t.exchanges, sha256(samples(t).tobytes()).digest()) for t in terms]]
             matrices = np.array([t.matrix for t in terms] + [p.matrix for p in group]).round(9) + 0.0
             digest = sha256(repr(content).encode() + matrices.tobytes()).hexdigest()
             twin = next((each for each in self._alone.values() if each[1] == digest), None)

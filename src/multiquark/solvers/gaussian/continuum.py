@@ -15,15 +15,17 @@ from multiquark.hamiltonian import Hamiltonian, Split
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.blocks import Block, block_elements
 from multiquark.solvers.gaussian.clusters import ROUGH, ClusterLevels, Clusters, Sizes, constant_between
-from multiquark.solvers.gaussian.expansion import expansion_error
 from multiquark.solvers.gaussian.legs import Harmonics
 from multiquark.solvers.gaussian.molecule import Piece
+from multiquark.solvers.gaussian.resolution import unresolved_energy
 from multiquark.solvers.packet import packets
 
 MARGIN, PRECISION = 0.12, 1e-3
-"""In units of the clusters' own frequency: how far above a window a channel still counts, and the most that sums of
-Gaussians may cost a pole."""
+"""In units of the clusters' own frequency: how far above a window a channel still counts, and the most that a sharp
+force may cost a pole."""
 MAX_CHANNELS = 40
+WEAK_TRAP = 0.02
+"""In that unit: the trap in which a channel's attraction is measured."""
 TILT = 0.2
 """Of a starting Gaussian, in units of its own widths. Under 1/2 it stays normalisable."""
 
@@ -148,7 +150,7 @@ class Family:
             return np.zeros((len(self.channels), len(other.channels)))
         left, right = (family.block(np.ones(1)) for family in (self, other))
         integrals = Integrals(self.hamiltonian, [], kinetic=0.0)
-        return block_elements(integrals, left, right, permutations=direct)[0, 1]
+        return block_elements(integrals.summands, left, right, permutations=direct)[0, 1]
 
 
 def in_families(channels: Sequence[Split]) -> list[list[Split]]:
@@ -172,7 +174,7 @@ def open_channels(clusters: Clusters, top: float, unit: float, closed: float = 0
     S waves of clusters that are not excited couple strongly. They count up to `closed` units above that energy.
     """
     h, ceiling = clusters.hamiltonian, top + MARGIN * unit
-    expansion_error(h, PRECISION * unit)
+    unresolved_energy(h, PRECISION * unit)
     channels, known = clusters.channels(ceiling), min((s.energy for s in clusters.two_cluster_splits()), default=0.0)
     if known and (channels[0].energy if channels else ceiling) > known + MARGIN * unit / 2:
         raise InputError("This model's hadrons are too sharply shaped for channel functions, so use solve.")

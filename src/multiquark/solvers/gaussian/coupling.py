@@ -7,14 +7,13 @@ permutations give the *exchange* part, whose range is that of the clusters' over
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import combinations_with_replacement
 
 import numpy as np
 from jaxtyping import Float
 from scipy.linalg import block_diag
 
 from multiquark.solvers.gaussian.basis import Basis, Integrals
-from multiquark.solvers.gaussian.blocks import Block, block_elements
+from multiquark.solvers.gaussian.blocks import Block, block_elements, symmetric_matrix
 from multiquark.solvers.gaussian.continuum import Family, Frequencies
 from multiquark.solvers.gaussian.spectrum import Matrices
 
@@ -71,13 +70,21 @@ class Coupling:
 
     @cached_property
     def exchange(self) -> Matrices:
-        everything = range(len(self.hamiltonian.group))
+        """An exchange term is local in no permutation, and moves the centre of a cluster that holds it."""
+        h, blocks = self.hamiltonian, self.blocks
+        is_local = not any(term.exchanges for term in h.terms)
 
         def between(a: int, b: int) -> Matrices:
-            exchanges = sorted(set(everything) - set(self.families[a].direct_permutations(self.families[b])))
-            return block_elements(self.integrals, self.blocks[a], self.blocks[b], permutations=exchanges)[0]
+            direct = self.families[a].direct_permutations(self.families[b]) if is_local else []
+            others = sorted(set(range(len(h.group))) - set(direct))
+            return block_elements(self.integrals.summands, blocks[a], blocks[b], others)[0]
 
-        return self._symmetric(between, self.blocks, self.report)
+        matrices = symmetric_matrix(blocks, between, self.report)
+        return matrices if is_local else matrices - self._free_and_direct
+
+    @property
+    def _free_and_direct(self) -> Matrices:
+        return self.free + np.array([self.direct, 0 * self.direct])
 
     @cached_property
     def direct(self) -> Square:
@@ -90,32 +97,20 @@ class Coupling:
         def between(a: int, b: int) -> Matrices:
             left, right = self.families[a], self.families[b]
             if (key := right.first.clusters) not in forces:
-                forces[key] = Integrals(h, right.first.terms_between(h.terms), kinetic=0.0)
+                forces[key] = Integrals(h, right.first.terms_between(h.local_terms), kinetic=0.0)
             direct = left.direct_permutations(right)
-            return block_elements(forces[key], blocks[a], blocks[b], permutations=direct, overlaps=False)[0]
+            return block_elements(forces[key].summands, blocks[a], blocks[b], permutations=direct, overlaps=False)[0]
 
-        return np.asarray(self._symmetric(between, blocks, lambda done: None)[0])
-
-    @staticmethod
-    def _symmetric(
-        between: Callable[[int, int], Matrices], blocks: Sequence[Block], report: Callable[[int], None]
-    ) -> Matrices:
-        pairs, found = list(combinations_with_replacement(range(len(blocks)), 2)), {}
-        done = np.cumsum([blocks[a].basis.size * blocks[b].basis.size for a, b in pairs])
-        for (a, b), percent in zip(pairs, 100 * done // done[-1], strict=True):
-            found[a, b] = between(a, b)
-            found.setdefault((b, a), found[a, b].mT)
-            report(int(percent))
-        return np.block([[found[a, b] for b in range(len(blocks))] for a in range(len(blocks))])
+        return np.asarray(symmetric_matrix(blocks, between)[0])
 
     @cached_property
     def matrices(self) -> Matrices:
-        return self.free + self.exchange + np.array([self.direct, 0 * self.direct])
+        return self._free_and_direct + self.exchange
 
     def with_interior(self, interior: Basis | None) -> Matrices:
         """With these Gaussians after the channel functions."""
         if interior is None or not interior.size:
             return self.matrices
         plain = Block.plain(self.hamiltonian, interior)
-        cross = np.concatenate([block_elements(self.integrals, plain, block)[0] for block in self.blocks], axis=2)
+        cross = np.concatenate([block_elements(self.integrals.summands, plain, own)[0] for own in self.blocks], axis=2)
         return np.block([[self.matrices, cross.mT], [cross, self.integrals.within(interior)]])

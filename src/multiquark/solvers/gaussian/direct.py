@@ -12,7 +12,7 @@ from jaxtyping import Float
 
 from multiquark.solvers.gaussian.continuum import Family
 from multiquark.solvers.gaussian.coupling import Coupling
-from multiquark.solvers.gaussian.expansion import geometric_series
+from multiquark.solvers.gaussian.radial import geometric_series
 
 NEGLIGIBLE = 2e-5
 """Of 2μ ∫ r |V| dr beyond the sphere, which bounds the phase that a tail can add, in radians."""
@@ -36,7 +36,7 @@ def tail(families: list[Family]) -> Tail:
     space = np.hstack([family.first.products.reshape(h.channels, -1) for family in families])
     r = np.geomspace(1e-3, 1e4, 2000)
     strength, ranges = np.zeros(len(r)), [inf]
-    for term in first.terms_between(h.terms):
+    for term in first.terms_between(h.local_terms):
         if (factor := np.linalg.norm(space.T @ term.matrix @ space, 2)) > 1e-12:
             strength += factor * np.abs(term.radial(r) - (term.radial.tail(r) if term.radial.tail else 0))
             ranges.append(term.radial.range)
@@ -60,14 +60,12 @@ class LocalPotential:
 
     def __call__(self, a: int, b: int, x: Float[np.ndarray, " points"]) -> Float[np.ndarray, " points"]:
         """Between two channels."""
-        if self.vanishes:
-            return 0 * x
         first, second = self.coupling.channels[a], self.coupling.channels[b]
         if self.is_between_points:
             h, left, right = self.coupling.hamiltonian, first.products.ravel(), second.products.ravel()
             distance = x / h.reduced_mass(*first.clusters) ** 0.5
             constant = np.full(len(x), -self.coupling.thresholds[a] * (a == b))
-            return sum((left @ term.matrix @ right * term.radial(distance) for term in h.terms), constant)
+            return sum((left @ term.matrix @ right * term.radial(distance) for term in h.local_terms), constant)
         # The elements in Gaussians of one frequency are ∫ x^(l+l′+2) exp(−a x²) U dx. They fix the best sum for U.
         f, power = self.exponents, (first.wave + second.wave + 3) / 2
         overlaps = (2 * np.sqrt(np.outer(f, f)) / (f[:, None] + f)) ** power

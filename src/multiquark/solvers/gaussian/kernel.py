@@ -8,9 +8,8 @@ of the vectors. In units of det(C)^(3/2), and with products over a pairing's edg
     −½∇²      ((3/2) tr(A K) + ∂_ε) Π (ρ + εκ)   κ = −y_i·y_j,  y = Kᵀu for a bra and Kᵀu − u for a ket
     V(|w·x|)  Π (ρ + γ_i γ_j D)                 γ = wᵀ C u
 
-Here Dⁿ stands for f_n = (d/dc)ⁿ ⟨V⟩ / (3/2)_n, and ⟨V⟩ is the mean over a Gaussian cloud of variance c = wᵀC w. For a
-power and for a Gaussian alike, ⟨V⟩ = scale × (c + offset)^exponent. One bra meets a tile of kets at a time, one in each
-lane.
+Here Dⁿ stands for f_n = (d/dc)ⁿ ⟨V⟩ / (3/2)_n, and ⟨V⟩ is the mean over a Gaussian cloud of variance c = wᵀC w, which
+`means.py` tabulates. One bra meets a tile of kets at a time, one in each lane.
 """
 
 from collections.abc import Callable
@@ -18,9 +17,23 @@ from typing import NamedTuple, cast
 
 import numba
 import numpy as np
-from jaxtyping import Complex, Float, Int
+from jaxtyping import Float, Int
 
-from multiquark.solvers.gaussian.lanes import WIDTH, Lanes, compiled, full, power, scratch, sqrt, total, view
+from multiquark.solvers.gaussian.lanes import (
+    COEFFICIENTS,
+    PIECES,
+    WIDTH,
+    Lanes,
+    coefficient_pair,
+    compiled,
+    from_centre,
+    full,
+    piece,
+    scratch,
+    sqrt,
+    total,
+    view,
+)
 
 
 def _part[Function: Callable[..., object]](function: Function) -> Function:
@@ -30,14 +43,13 @@ def _part[Function: Callable[..., object]](function: Function) -> Function:
 
 
 class Operator(NamedTuple):
-    """kinetic × (−½∇²) + Σ_t matrix[t] × V_t(|forms[pair[t]]·x|), where matrix 0 is the identity."""
+    """Parts, each kinetic × (−½∇²) + Σ_t matrix[t] × V_t(|forms[pair[t]]·x|), where matrix 0 is the identity."""
 
-    kinetic: float
+    kinetic: Float[np.ndarray, " parts"]
     forms: Float[np.ndarray, "pairs n"]
-    places: Int[np.ndarray, "terms 2"]
-    """A term's pair and matrix."""
-    parameters: Float[np.ndarray, "terms 3"]
-    """Its scale, offset and exponent. Neighbours with one pair and offset share a square root."""
+    places: Int[np.ndarray, "terms 4"]
+    """A term's pair, matrix and part, and its table of f_0. Those of the higher f_n follow it."""
+    tables: Float[np.ndarray, "tables PIECES COEFFICIENTS"]
     weights: Float[np.ndarray, " pairings"]
     edges: Int[np.ndarray, "pairings edges 2"]
     """The bra's vectors are numbered first, and then the ket's."""
@@ -70,6 +82,8 @@ class Tile(NamedTuple):
     share: Lanes  # K
     pulled: Lanes  # C w, for each pair
     variance: Lanes  # c
+    pieces: Lanes  # its place in a table, and its distance from that piece's centre
+    offsets: Lanes
     channel: Lanes  # χ M χ′, for each matrix
     spatial: Lanes  # what multiplies it
     means: Lanes  # Σ channel × f_n over a pair's terms
@@ -90,7 +104,8 @@ def _new_tile(operator: Operator, bras: Bras, kets: Kets) -> Tile:
     (pairs, n), orders, matrices = operator.forms.shape, operator.edges.shape[1] + 1, bras.vectors.shape[1]
     v = bras.direction.shape[1] + kets.direction.shape[1]
     return Tile(
-        scratch((n, n)), scratch((n, n)), scratch((pairs, n)), scratch((pairs,)), scratch((matrices,)),
+        scratch((n, n)), scratch((n, n)), scratch((pairs, n)), scratch((pairs,)), scratch((pairs,)), scratch((pairs,)),
+        scratch((matrices,)),
         scratch((matrices,)), scratch((orders + 1, pairs)), scratch((2, v, n)), scratch((2, v, v)), scratch((v, pairs)),
         scratch((orders,)), scratch((orders, pairs)), scratch((2, v, v)), scratch((v, pairs)), scratch((2, n)),
         scratch((n, n)), scratch((v, n)),
@@ -108,7 +123,7 @@ def elements(
     slopes: Bras,
     row: Float[np.ndarray, "4+matrices tiles WIDTH"],
 ) -> None:
-    """Put the operator's and the overlap's elements in `out`, for each bra and its first `spans` functions.
+    """Put the elements of an operator of one part, and the overlap's, in `out`, for each bra's first `spans` functions.
 
     Unless `weights` is empty, also set `slopes` to the derivative of Σ weights × elements in each bra. `row` is
     zeroed work space: for each ket two elements, two weights, and the slope in each χ M χ′.
@@ -116,6 +131,8 @@ def elements(
     matrices, graded = bras.vectors.shape[1], weights.shape[2] > 0
     t, cells, flat = _new_tile(operator, bras, kets), view(row), row.reshape(len(row), -1)
     stiffness, direction, vector = view(kets.stiffness), view(kets.direction), view(kets.vector)
+    needs_shares = operator.kinetic[0] != 0
+    _clear(t.share)
     for i in range(len(spans)):
         _clear(t.by_matrix)
         _clear(t.by_direction)
@@ -123,7 +140,8 @@ def elements(
             for k in range(j * kets.images, (j + 1) * kets.images):
                 flat[2, k], flat[3, k] = weights[i, 0, j], weights[i, 1, j]
         for k in range((spans[i] * kets.images + WIDTH - 1) // WIDTH):
-            norm, trace = _geometry(operator.forms, bras.stiffness, i, stiffness, k, t)
+            norm = _geometry(operator.forms, bras.stiffness, i, stiffness, k, t)
+            trace = _shares(bras.stiffness, i, stiffness, k, t) if needs_shares else full(0)
             angular, twist = _angular(operator, bras.direction, i, direction, k, t)
             _channels(bras.vectors, i, vector, k, t.channel)
             energy, overlap = _spatial(operator, trace * angular + twist, graded, t), t.channel[0] * angular
@@ -148,68 +166,35 @@ def elements(
 
 
 @compiled
-def mixed_elements(
+def part_elements(
     operator: Operator,
     bras: Bras,
     kets: Kets,
     spans: Int[np.ndarray, " rows"],
-    mixtures: Complex[np.ndarray, "mixtures 2+terms"],
-    out: Float[np.ndarray, "rows parts tiles WIDTH"],
+    out: Float[np.ndarray, "rows 1+parts tiles WIDTH"],
 ) -> None:
-    """Add to `out` the overlap, and each mixture of the terms; then, if it has room, their imaginary parts.
+    """Add to `out` the overlap, and each of the operator's parts.
 
-    Here the images are among the bras, and those of one row are added up, for its first `spans` kets. A mixture holds
-    exp(2iθ) for x → x exp(iθ), the kinetic energy's factor, and that of each term.
+    Here the images are among the bras, and those of one row are added up, for its first `spans` kets.
     """
     t, cells, images = _new_tile(operator, bras, kets), view(out), len(bras.vectors) // len(out)
     stiffness, direction, vector = view(kets.stiffness), view(kets.direction), view(kets.vector)
-    values, count, is_complex = scratch((len(operator.places),)), len(mixtures), out.shape[1] > 1 + len(mixtures)
+    sums, needs_shares = scratch((len(operator.kinetic),)), operator.kinetic.any()
+    _clear(t.share)
     for i in range(len(bras.vectors)):
         row = i // images
         for k in range((spans[row] + WIDTH - 1) // WIDTH):
-            norm, trace = _geometry(operator.forms, bras.stiffness, i, stiffness, k, t)
+            norm = _geometry(operator.forms, bras.stiffness, i, stiffness, k, t)
+            trace = _shares(bras.stiffness, i, stiffness, k, t) if needs_shares else full(0)
             angular, twist = _angular(operator, bras.direction, i, direction, k, t)
             _channels(bras.vectors, i, vector, k, t.channel)
-            roots, kinetic = (full(0), full(0)), t.channel[0] * (trace * angular + twist)
-            for term in range(len(values)):
-                mean, roots = _mean(operator, term, t.variance, roots)
-                values[term] = _with_legs(operator, term, mean, roots[1], t) * t.channel[operator.places[term, 1]]
+            for part in range(len(sums)):
+                sums[part] = operator.kinetic[part] * t.channel[0] * (trace * angular + twist)
+            for term in range(len(operator.places)):
+                sums[operator.places[term, 2]] += _with_legs(operator, term, t) * t.channel[operator.places[term, 1]]
             cells[row, 0, k] += norm * t.channel[0] * angular
-            for m in range(count):
-                if is_complex:
-                    real, imaginary = _rotated(operator, mixtures, m, kinetic, values, t)
-                    cells[row, 1 + count + m, k] += norm * imaginary
-                else:
-                    real = kinetic * mixtures[m, 1].real
-                    for term in range(len(values)):
-                        real += values[term] * mixtures[m, 2 + term].real
-                cells[row, 1 + m, k] += norm * real
-
-
-@_part
-def _rotated(
-    operator: Operator, mixtures: np.ndarray, m: int, kinetic: Lanes, values: Lanes, t: Tile
-) -> tuple[Lanes, Lanes]:
-    """A power only gains its factor. A Gaussian's mean becomes scale × z^(−3/2), where z = c exp(2iθ) + offset."""
-    turn, factor = mixtures[m, 0], mixtures[m, 1]
-    real, imaginary = kinetic * factor.real, kinetic * factor.imag
-    for term in range(len(values)):
-        p, offset, factor = operator.places[term, 0], operator.parameters[term, 1], mixtures[m, 2 + term]
-        if not offset or turn == 1:
-            real, imaginary = real + values[term] * factor.real, imaginary + values[term] * factor.imag
-            continue
-        u, v = t.variance[p] * turn.real + offset, t.variance[p] * turn.imag
-        square = u * u + v * v
-        modulus = sqrt(square)
-        weight = operator.parameters[term, 0] * t.channel[operator.places[term, 1]]
-        weight = weight / (square * modulus * sqrt(2 * (modulus + u)))
-        a, b = weight * (u * (modulus + u) - v * v), weight * v * (-2 * u - modulus)
-        for order in range(len(t.polynomials)):
-            if order:  # f_(n+1) = −f_n exp(2iθ)/z
-                x, y = (-turn.real * u - turn.imag * v) / square, (turn.real * v - turn.imag * u) / square
-                a, b = a * x - b * y, a * y + b * x
-            real, imaginary = real + a * t.polynomials[order, p], imaginary + b * t.polynomials[order, p]
-    return real, imaginary
+            for part in range(len(sums)):
+                cells[row, 1 + part, k] += norm * sums[part]
 
 
 @_part
@@ -229,20 +214,13 @@ def _sum_images(row: np.ndarray, functions: int, images: int, out: np.ndarray, i
 
 
 @_part
-def _geometry(forms: np.ndarray, bra: np.ndarray, i: int, ket: Lanes, k: int, t: Tile) -> tuple[Lanes, Lanes]:
-    """C, K, and each pair's C w and c. Returns det(C)^(3/2) and (3/2) tr(A K)."""
-    n, inverse, trace = len(t.inverse), t.inverse, full(0)
+def _geometry(forms: np.ndarray, bra: np.ndarray, i: int, ket: Lanes, k: int, t: Tile) -> Lanes:
+    """C, and each pair's C w and c. Returns det(C)^(3/2)."""
+    n, inverse = len(t.inverse), t.inverse
     for a in range(n):
         for b in range(n):
             inverse[a, b] = bra[i, a, b] + ket[k, a, b]
     determinant = _invert(inverse)
-    for a in range(n):
-        for b in range(n):
-            entry = inverse[a, 0] * ket[k, 0, b]
-            for c in range(1, n):
-                entry += inverse[a, c] * ket[k, c, b]
-            t.share[a, b] = entry
-            trace += bra[i, b, a] * entry
     for p in range(len(forms)):
         variance = full(0)
         for a in range(n):
@@ -251,8 +229,22 @@ def _geometry(forms: np.ndarray, bra: np.ndarray, i: int, ket: Lanes, k: int, t:
                 entry += forms[p, b] * inverse[a, b]
             t.pulled[p, a] = entry
             variance += forms[p, a] * entry
-        t.variance[p] = variance
-    return determinant * sqrt(determinant), 1.5 * trace
+        t.variance[p], t.pieces[p], t.offsets[p] = variance, piece(variance), from_centre(variance)
+    return determinant * sqrt(determinant)
+
+
+@_part
+def _shares(bra: np.ndarray, i: int, ket: Lanes, k: int, t: Tile) -> Lanes:
+    """K, which only the kinetic energy needs. Returns (3/2) tr(A K)."""
+    n, trace = len(t.inverse), full(0)
+    for a in range(n):
+        for b in range(n):
+            entry = t.inverse[a, 0] * ket[k, 0, b]
+            for c in range(1, n):
+                entry += t.inverse[a, c] * ket[k, c, b]
+            t.share[a, b] = entry
+            trace += bra[i, b, a] * entry
+    return 1.5 * trace
 
 
 @_part
@@ -352,61 +344,47 @@ def _channels(bra: np.ndarray, i: int, ket: Lanes, k: int, channel: Lanes) -> No
 
 
 @_part
-def _mean(operator: Operator, term: int, variances: Lanes, roots: tuple[Lanes, Lanes]) -> tuple[Lanes, Lanes]:
-    """⟨V⟩, and `roots` for the next term: √s and 1/s, with s = c + offset."""
-    places, parameters = operator.places, operator.parameters
-    scale, offset, exponent = parameters[term, 0], parameters[term, 1], parameters[term, 2]
-    shifted = variances[places[term, 0]] + offset
-    if term == 0 or places[term, 0] != places[term - 1, 0] or offset != parameters[term - 1, 1]:
-        roots = (sqrt(shifted), 1 / shifted)
-    root, reciprocal = roots
-    if exponent == 0.5:
-        return scale * root, roots
-    if exponent == -0.5:
-        return scale * root * reciprocal, roots
-    if exponent == -1.5:
-        return scale * root * reciprocal * reciprocal, roots
-    if exponent == 0:
-        return full(scale), roots
-    return scale * (shifted if exponent == 1 else power(shifted, exponent)), roots
+def _mean(operator: Operator, term: int, order: int, t: Tile) -> tuple[Lanes, Lanes]:
+    """f_n and its slope in c, by Horner's rule."""
+    p, start = operator.places[term, 0], (operator.places[term, 3] + order) * PIECES * COEFFICIENTS
+    low, slope = coefficient_pair(operator.tables, start + COEFFICIENTS - 2, t.pieces, p)
+    offset = t.offsets[p]
+    value = slope * offset + low
+    for power in range(COEFFICIENTS - 4, -1, -2):
+        low, high = coefficient_pair(operator.tables, start + power, t.pieces, p)
+        value, slope = value * offset + high, slope * offset + value
+        value, slope = value * offset + low, slope * offset + value
+    return value, slope
 
 
 @_part
-def _next_mean(mean: Lanes, order: int, exponent: float, reciprocal: Lanes) -> Lanes:
-    """f_(n+1) from f_n."""
-    return mean * ((exponent - order) / (order + 1.5) * reciprocal)
-
-
-@_part
-def _with_legs(operator: Operator, term: int, mean: Lanes, reciprocal: Lanes, t: Tile) -> Lanes:
+def _with_legs(operator: Operator, term: int, t: Tile) -> Lanes:
     """The pair's polynomial, with this term's f_n in place of each power of D."""
-    if len(t.polynomials) == 1:
-        return mean
-    p, value = operator.places[term, 0], full(0)
+    value = full(0)
     for order in range(len(t.polynomials)):
-        value += t.polynomials[order, p] * mean
-        mean = _next_mean(mean, order, operator.parameters[term, 2], reciprocal)
+        value += t.polynomials[order, operator.places[term, 0]] * _mean(operator, term, order, t)[0]
     return value
 
 
 @_part
 def _spatial(operator: Operator, kinetic: Lanes, graded: bool, t: Tile) -> Lanes:
     """The spatial factor of each channel matrix, and for a gradient each pair's `means`. Returns the element."""
-    roots, element = (full(0), full(0)), full(0)
+    element, orders = full(0), len(t.polynomials)
     _clear(t.spatial)
     if graded:
         _clear(t.means)
-    t.spatial[0] = operator.kinetic * kinetic
+    t.spatial[0] = operator.kinetic[0] * kinetic
     for term in range(len(operator.places)):
-        p, matrix, exponent = operator.places[term, 0], operator.places[term, 1], operator.parameters[term, 2]
-        mean, roots = _mean(operator, term, t.variance, roots)
-        t.spatial[matrix] += _with_legs(operator, term, mean, roots[1], t)
-        if graded and len(t.polynomials) == 1:
-            t.means[1, p] += exponent * (2 / 3) * t.channel[matrix] * mean * roots[1]
-        elif graded:
-            for order in range(len(t.means)):
-                t.means[order, p] += t.channel[matrix] * mean
-                mean = _next_mean(mean, order, exponent, roots[1])
+        p, matrix = operator.places[term, 0], operator.places[term, 1]
+        if not graded:
+            t.spatial[matrix] += _with_legs(operator, term, t)
+            continue
+        for order in range(orders):
+            mean, slope = _mean(operator, term, order, t)
+            t.spatial[matrix] += t.polynomials[order, p] * mean
+            t.means[order + 1, p] += t.channel[matrix] * slope * (1 / (order + 1.5))
+            if not order and orders > 1:
+                t.means[0, p] += t.channel[matrix] * mean
     for matrix in range(len(t.spatial)):
         element += t.channel[matrix] * t.spatial[matrix]
     return element
@@ -415,7 +393,7 @@ def _spatial(operator: Operator, kinetic: Lanes, graded: bool, t: Tile) -> Lanes
 @_part
 def _differentiate(operator: Operator, on_energy: Lanes, weighted: Lanes, angular: Lanes, t: Tile) -> None:
     """In A, through the norm (−(3/2) C), the trace ((3/2) K Kᵀ) and each c (−C w wᵀC). Overwrites `variance`."""
-    n, pairs, on_trace = len(t.share), len(t.variance), operator.kinetic * on_energy * t.channel[0] * angular
+    n, pairs, on_trace = len(t.share), len(t.variance), operator.kinetic[0] * on_energy * t.channel[0] * angular
     for p in range(pairs):
         slope = full(0)
         for order in range(len(t.polynomials)):
@@ -435,7 +413,7 @@ def _differentiate(operator: Operator, on_energy: Lanes, weighted: Lanes, angula
 @_part
 def _differentiate_pairings(operator: Operator, on_energy: Lanes, on_overlap: Lanes, trace: Lanes, t: Tile) -> None:
     """In each ρ, κ and γ, by the product rule."""
-    on_twist = operator.kinetic * on_energy * t.channel[0]
+    on_twist = operator.kinetic[0] * on_energy * t.channel[0]
     on_angular = on_twist * trace + on_overlap * t.channel[0]
     _clear(t.on_links)
     _clear(t.on_gammas)

@@ -22,6 +22,7 @@ from multiquark.solvers.gaussian.compact import STRONG_TRAP, compact_bases
 from multiquark.solvers.gaussian.continuum import (
     MARGIN,
     MAX_CHANNELS,
+    WEAK_TRAP,
     Family,
     in_families,
     natural_frequency,
@@ -48,9 +49,9 @@ has a P-wave cluster, gets a single response of half that."""
 CONTACT, APART = 1.5, 0.35
 """A channel has a response at each of these frequencies, in its layout's unit. The second is the van der
 Waals force."""
-FLOOR, LEVEL_PRECISION, WEAK_TRAP = 0.5, 2e-4, 0.02
-"""In units of the clusters' own frequency: how far under the lowest level a response is taken, the precision of that
-level, and the trap in which each channel's attraction is measured."""
+FLOOR, LEVEL_PRECISION = 0.5, 2e-4
+"""In units of the clusters' own frequency: how far under the lowest level a response is taken, and the precision of
+that level."""
 CROWDED, COMPACT = 3, frozendict({3: 100, 4: 240})
 """Where so many channels of excited clusters open, compact states lie among them. They get so many Gaussians, by the
 number of particles. For five or six they would take too long."""

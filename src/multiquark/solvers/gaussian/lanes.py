@@ -26,12 +26,16 @@ from multiquark import cache
 from multiquark.threads import fork_safe_lock
 
 WIDTH = 16
+OCTAVES, PIECE_BITS, COEFFICIENTS = 44, 3, 8
+"""A piecewise polynomial covers 2^(−OCTAVES) to 2^OCTAVES, with 2^PIECE_BITS equal pieces in each octave. The leading
+bits of a number then name its piece, and a piece's coefficients fill one cache line."""
+PIECES = 2 * OCTAVES * 2**PIECE_BITS
 SOURCES = ("solvers/gaussian/kernel.py", "solvers/gaussian/lanes.py")
 """The only files of ours on which compiled code may depend."""
 _compiling = fork_safe_lock()
 _jit: Any = partial(numba.njit, error_model="numpy", nogil=True)
 _intrinsic = cast(Callable[[Callable[..., Any]], Any], intrinsic)
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_VECTOR, _INTEGERS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntType(64), WIDTH)
 
 type Lanes = Any
 """A value of the type below, or an array of them. Both exist only in compiled code."""
@@ -39,11 +43,15 @@ type Lanes = Any
 
 def tiled(array: np.ndarray) -> np.ndarray:
     """With WIDTH rows at a time side by side in a last axis, and starting on a cache line."""
-    rows = array.reshape(-1, WIDTH, *array.shape[1:]).transpose(0, *range(2, array.ndim + 1), 1)
+    return aligned(array.reshape(-1, WIDTH, *array.shape[1:]).transpose(0, *range(2, array.ndim + 1), 1))
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    """A copy that starts on a cache line."""
     space = np.empty(array.size + 7)
     first = -space.ctypes.data // 8 % 8
-    result = space[first : first + array.size].reshape(rows.shape)
-    result[...] = rows
+    result = space[first : first + array.size].reshape(array.shape)
+    result[...] = array
     return result
 
 
@@ -155,7 +163,59 @@ _arithmetic("fsub", operator.sub, operator.isub)
 _arithmetic("fmul", operator.mul, operator.imul)
 _arithmetic("fdiv", operator.truediv)
 full = _lanewise(lambda builder, value: value)
-sqrt, power = _llvm("sqrt"), _llvm("pow")
+sqrt = _llvm("sqrt")
+
+
+def _piece_bits(builder: Any, value: Any) -> tuple[Any, Any]:
+    """The value, brought within the pieces even if it is no number; and the leading bits that name its piece."""
+    for comparison, limit in (">", 2.0**-OCTAVES), ("<", np.nextafter(2.0**OCTAVES, 0)):
+        edge = _VECTOR([float(limit)] * WIDTH)
+        value = builder.select(builder.fcmp_ordered(comparison, value, edge), value, edge)
+    return value, builder.lshr(builder.bitcast(value, _INTEGERS), _INTEGERS([52 - PIECE_BITS] * WIDTH))
+
+
+@_lanewise
+def piece(builder: Any, value: Any) -> Any:
+    """Where a value's coefficients start in a table. These lanes hold integers, which only `coefficient_pair` reads."""
+    number = builder.sub(_piece_bits(builder, value)[1], _INTEGERS([(1023 - OCTAVES) << PIECE_BITS] * WIDTH))
+    return builder.bitcast(builder.mul(number, _INTEGERS([COEFFICIENTS] * WIDTH)), _VECTOR)
+
+
+@_lanewise
+def from_centre(builder: Any, value: Any) -> Any:
+    """A value less the centre of its piece."""
+    value, bits = _piece_bits(builder, value)
+    start = builder.shl(bits, _INTEGERS([52 - PIECE_BITS] * WIDTH))
+    return builder.fsub(value, builder.bitcast(builder.or_(start, _INTEGERS([1 << 51 - PIECE_BITS] * WIDTH)), _VECTOR))
+
+
+def _shuffled(builder: Any, first: Any, second: Any, places: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(places))(places))
+
+
+def _joined(builder: Any, parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    first, second = _joined(builder, parts[: len(parts) // 2]), _joined(builder, parts[len(parts) // 2 :])
+    return _shuffled(builder, first, second, list(range(2 * len(first.type))))
+
+
+@_intrinsic
+def coefficient_pair(typing: Any, tables: Any, start: Any, pieces: Any, place: Any) -> Any:
+    """The two numbers from `tables.flat[start + pieces[place]]` on, for each lane. A gather would be slower."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        numbers = builder.gep(context.make_array(tables)(context, builder, values[0]).data, [values[1]])
+        own = builder.gep(context.make_array(pieces)(context, builder, values[2]).data, [values[3]])
+        offsets, pair = builder.bitcast(own, ir.IntType(64).as_pointer()), ir.VectorType(ir.DoubleType(), 2)
+        places = [builder.load(builder.gep(offsets, [ir.IntType(64)(lane)])) for lane in range(WIDTH)]
+        loaded = [builder.load(builder.bitcast(builder.gep(numbers, [k]), pair.as_pointer()), align=8) for k in places]
+        even, odd = _joined(builder, loaded[::2]), _joined(builder, loaded[1::2])
+        first = [lane // 2 * 2 + lane % 2 * WIDTH for lane in range(WIDTH)]
+        both = [_shuffled(builder, even, odd, [k + step for k in first]) for step in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, both)
+
+    return types.UniTuple(_LANES, 2)(tables, types.intp, pieces, types.intp), generate
 
 
 @_intrinsic

@@ -5,15 +5,15 @@ Frequencies are in units of 1/μr², where μ is a channel's reduced mass and r 
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from math import sqrt
+from math import isfinite, sqrt
 
 import numpy as np
 
 from multiquark.solvers.gaussian.continuum import Family
 from multiquark.solvers.gaussian.coupling import Coupling
 from multiquark.solvers.gaussian.direct import LocalPotential, tail
-from multiquark.solvers.gaussian.expansion import geometric_series
 from multiquark.solvers.gaussian.mesh import Mesh
+from multiquark.solvers.gaussian.radial import geometric_series
 from multiquark.solvers.gaussian.reaction import Sphere
 
 LOWEST, HIGHEST, RATIO = 0.15, 40.0, 1.55
@@ -21,6 +21,8 @@ LOWEST, HIGHEST, RATIO = 0.15, 40.0, 1.55
 `projection.py`."""
 RADIUS, FALLOFF = 4.8, 3.0
 """The widest Gaussian has fallen to 1e-5 at so many of its widths. The fit's weight falls this much faster than it."""
+EXCHANGE_RANGES = 1.5
+"""A force that exchanges two particles acts through the Gaussians, so r is at least so many of its ranges."""
 WELL_RADIUS = 5.0
 """A trapped level needs a sphere of so many of the well's widths."""
 GROWTH = 12.0
@@ -42,6 +44,8 @@ class Layout:
         self.tails = {key: tail([f for f in families if f.first.clusters == key]) for key in groupings}
         # Exchange joins the groupings, so the largest cluster that is not excited sets the range in them all.
         self.size = max((f.ground_extent for f in families if not any(f.first.orbitals)), default=families[0].extent)
+        ranges = [term.radial.range for term in families[0].hamiltonian.terms if term.exchanges]
+        self.size = max(self.size, EXCHANGE_RANGES * max(filter(isfinite, ranges), default=0.0))
         series = [geometric_series(*self._span(family), ratio) for family in families]
         self.coupling = Coupling(families, series, report)
 

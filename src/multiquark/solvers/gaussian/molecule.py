@@ -11,9 +11,10 @@ from jaxtyping import Float
 from multiquark.hamiltonian import Hamiltonian, Term
 from multiquark.models import Power
 from multiquark.solution import Amplitudes, Arrays, Estimate
-from multiquark.solvers.gaussian.basis import Basis, Integrals
-from multiquark.solvers.gaussian.blocks import Block, block_elements, named_parts
+from multiquark.solvers.gaussian.basis import Basis
+from multiquark.solvers.gaussian.blocks import Block, block_elements
 from multiquark.solvers.gaussian.legs import Harmonics, polynomial
+from multiquark.solvers.gaussian.operators import named_parts, summands
 
 
 class Piece(NamedTuple):
@@ -82,17 +83,17 @@ class MolecularState:
         """The parts of the energy, whose sum is an upper bound, and each pair's ⟨r²⟩; all by exact integrals."""
         h, one = self.hamiltonian, np.eye(self.hamiltonian.channels)
         squares = [Term(str(orbit), pair, one, Power(1 / len(orbit), 2)) for orbit in h.pair_orbits for pair in orbit]
-        integrals, blocks = Integrals(h, [*h.potential, *squares]), [piece.block for piece in self.pieces]
-        names, mixtures = named_parts(integrals)
+        named, blocks = named_parts([*h.potential, *squares]), [piece.block for piece in self.pieces]
+        operator = summands(h, list(named.values()))
         # The plain Gaussians go last, and on the left, where their many channels cost least.
         sums = np.sum(
             [
-                (1 if a is b else 2) * block_elements(integrals, a, b, mixtures)[..., 0, 0]
+                (1 if a is b else 2) * block_elements(operator, a, b)[..., 0, 0]
                 for a, b in combinations_with_replacement(blocks[::-1], 2)
             ],
             axis=0,
         )
-        means = dict(zip(names, (sums[:, 0] / sums[:, 1]).tolist(), strict=True))
+        means = dict(zip(named, (sums[:, 0] / sums[:, 1]).tolist(), strict=True))
         distances = {term.pair: means[term.name] for term in squares}
         parts = ["kinetic", *dict.fromkeys(term.name for term in h.potential)]
         return {name: Estimate(means[name], 0.0) for name in parts}, np.array([distances[pair] for pair in h.pairs])

@@ -11,14 +11,16 @@ level by about η/δ², and a true one by about η. For a geometric series, δ²
 So each series below is dense enough that η/δ² exceeds 100, which leaves room for many functions to leak together.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from jaxtyping import Float
 
-from multiquark.solvers.gaussian.basis import Basis
-from multiquark.solvers.gaussian.border import Bordered
-from multiquark.solvers.gaussian.spectrum import Matrices
+from multiquark.hamiltonian import Hamiltonian
+from multiquark.solvers.gaussian.basis import Basis, Integrals, summed
+from multiquark.solvers.gaussian.blocks import Block, block_elements, symmetric_matrix
+from multiquark.solvers.gaussian.border import Border
+from multiquark.solvers.gaussian.spectrum import Matrices, orthonormal
 
 ROUGH_RATIO, ROUGH_PENALTY = 1.56, 1e-6
 """While a basis is optimised, where every open function adds to the cost of each step."""
@@ -39,17 +41,26 @@ def projected(matrices: Matrices, cross: Matrices, among_open: Float[np.ndarray,
     return matrices - np.array([mixed + mixed.T, cross[1] @ cross[1].T])
 
 
-class Closed(Bordered):
+class Closed(Integrals):
     """Q H Q for a basis that is being optimised. The open functions should have a series of ROUGH_RATIO."""
 
+    def __init__(self, hamiltonian: Hamiltonian, blocks: Sequence[Block]) -> None:
+        super().__init__(hamiltonian)
+        energy, overlap = symmetric_matrix(blocks, lambda a, b: block_elements(self.summands, blocks[a], blocks[b])[0])
+        self._borders, self._mixing = [Border(self, block) for block in blocks], orthonormal(overlap)
+        self._among_open = self._mixing.T @ energy @ self._mixing
+        self._cuts = np.cumsum([block.combinations.shape[1] for block in blocks])[:-1]
+
     def differentiable(self, basis: Basis) -> tuple[Matrices, Callable[[Matrices], Basis]]:
-        (whole, bordered), size = super().differentiable(basis), basis.size
-        cross, among_open = whole[:, :size, size:], whole[0, size:, size:]
+        matrices, plain = self._with_images(basis, images := self.images(basis))
+        elements, maps = zip(*(border(images) for border in self._borders), strict=True)
+        cross = np.concatenate(elements, axis=2) @ self._mixing
 
         def derivatives(weights: Matrices) -> Basis:
-            on_overlap = weights[0] @ (cross[1] @ among_open - cross[0]) - weights[1] @ cross[1]
-            return bordered(np.concatenate([weights, [-weights[0] @ cross[1], on_overlap]], axis=2))
+            on_overlap = weights[0] @ (cross[1] @ self._among_open - cross[0]) - weights[1] @ cross[1]
+            on_cross = np.split(2 * np.array([-weights[0] @ cross[1], on_overlap]) @ self._mixing.T, self._cuts, axis=2)
+            return summed([plain(weights), *(own(part) for own, part in zip(maps, on_cross, strict=True))])
 
-        closed = projected(whole[:, :size, :size], cross, among_open)
-        closed[0] += ROUGH_PENALTY * np.eye(size)
+        closed = projected(matrices, cross, self._among_open)
+        closed[0] += ROUGH_PENALTY * np.eye(basis.size)
         return closed, derivatives

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from math import ceil, log
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,11 @@ class RadialLevels(NamedTuple):
     r: Values
     shares: Float[np.ndarray, "points levels"]
     """r ψ(r) √dr, whose squares add up to 1."""
+
+
+def geometric_series(low: float, high: float, ratio: float) -> Float[np.ndarray, " steps"]:
+    """From low to high, with at most this ratio between neighbours."""
+    return np.geomspace(low, high, 1 + ceil(log(high / low, ratio)))
 
 
 def corners(radial: Radial) -> Values:
@@ -84,7 +90,8 @@ def integrated_levels(h: Hamiltonian, goal: Goal) -> list[Solution]:
     mass, names = h.reduced_mass((0,), (1,)), dict.fromkeys(term.name for term in h.potential)
 
     def part(name: str, r: Values) -> Values:
-        return np.sum([term.matrix[0, 0] * term.radial(r) for term in h.potential if term.name == name], axis=0)
+        terms = [term for term in h.potential if term.name == name]
+        return np.sum([(-1) ** (h.orbital * t.exchanges) * t.matrix[0, 0] * t.radial(r) for t in terms], axis=0)
 
     def potential(r: Values) -> Values:
         return np.asarray(h.orbital * (h.orbital + 1) / (2 * mass * r**2) + sum(part(name, r) for name in names))

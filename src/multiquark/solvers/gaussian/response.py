@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from multiquark.hamiltonian import Split
-from multiquark.solvers.gaussian.basis import Basis, Integrals
+from multiquark.solvers.gaussian.basis import Basis, Integrals, summed
 from multiquark.solvers.gaussian.border import Border
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import Family
@@ -38,12 +38,13 @@ class Response(Integrals):
         self._scale = 1 / max(self.strength, 1e-30)
 
     def differentiable(self, basis: Basis) -> tuple[Matrices, Callable[[Matrices], Basis]]:
-        (matrices, plain), ((source, _), by_source) = super().differentiable(basis), self._source(self.images(basis))
+        matrices, plain = self._with_images(basis, images := self.images(basis))
+        (source, _), by_source = self._source(images)
 
         def derivatives(weights: Matrices) -> Basis:
             on_source = 2 * self._scale * weights[1] @ source
             own = plain(np.array([weights[0], -self._floor * weights[0]]))
-            return Basis(*map(np.add, own, by_source(np.array([on_source, 0 * on_source])), strict=True))
+            return summed([own, by_source(np.array([on_source, 0 * on_source]))])
 
         return np.array([matrices[0] - self._floor * matrices[1], self._scale * source @ source.T]), derivatives
 

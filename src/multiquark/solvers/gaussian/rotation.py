@@ -1,7 +1,6 @@
 """The matrices of one basis at several angles, and their eigenvalues."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations_with_replacement
 
 import numpy as np
 from jaxtyping import Complex
@@ -10,8 +9,8 @@ from scipy.sparse.linalg import eigs
 
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Rotation
-from multiquark.solvers.gaussian.basis import Integrals
-from multiquark.solvers.gaussian.blocks import Block, block_elements, rotations
+from multiquark.solvers.gaussian.blocks import Block, block_elements, symmetric_matrix
+from multiquark.solvers.gaussian.operators import rotated_parts, summands
 from multiquark.solvers.gaussian.projection import projected
 from multiquark.solvers.gaussian.spectrum import PENALTY, diagonalise, orthonormal
 
@@ -42,16 +41,10 @@ class Spectra:
     def _assembled(
         self, hamiltonian: Hamiltonian, blocks: Sequence[Block], report: Callable[[int], None]
     ) -> Complex[np.ndarray, "angles 2 functions functions"]:
-        integrals, angles = Integrals(hamiltonian), self.angles
-        edges, size = np.cumsum([0, *(block.combinations.shape[-1] for block in blocks)]), len(self.owners)
-        matrices = np.zeros((len(angles), 2, size, size), dtype=complex)
-        pairs = list(combinations_with_replacement(range(len(blocks)), 2))
-        done = np.cumsum([blocks[a].basis.size * blocks[b].basis.size for a, b in pairs])
-        for (a, b), share in zip(pairs, 100 * done // done[-1], strict=True):
-            block = block_elements(integrals, blocks[a], blocks[b], rotations(integrals, angles))
-            rows, columns = slice(*edges[a : a + 2]), slice(*edges[b : b + 2])
-            matrices[..., rows, columns], matrices[..., columns, rows] = block, block.mT
-            report(int(share))
+        operator = summands(hamiltonian, rotated_parts(hamiltonian, self.angles))
+        matrices = symmetric_matrix(
+            blocks, lambda a, b: block_elements(operator, blocks[a], blocks[b], is_rotated=True), report
+        )
         # An optimised function has norm 1 before it is projected. A channel function gets that of its asymptotic part.
         norms = np.abs(np.diag(matrices[0, 1])) * len(hamiltonian.group)
         scales = np.where(self.asymptotic, np.maximum(norms, 0.1), 1) ** -0.5

@@ -11,11 +11,10 @@ import numpy as np
 from jaxtyping import Float
 
 from multiquark.hamiltonian import Hamiltonian, Pair, Term
-from multiquark.models.radial import Cored, Power
+from multiquark.models.radial import Cored, Power, Screened
 from multiquark.solvers.gaussian.basis import Basis, Integrals
-from multiquark.solvers.gaussian.expansion import geometric_series
 from multiquark.solvers.gaussian.growth import grown
-from multiquark.solvers.gaussian.radial import grid
+from multiquark.solvers.gaussian.radial import geometric_series, grid
 from multiquark.solvers.gaussian.spectrum import PENALTY, diagonalise
 from multiquark.solvers.packet import Packet, inner_pairs, pair_variances
 
@@ -40,21 +39,22 @@ def hidden_widths(h: Hamiltonian, packet: Packet, weakest: float = WEAKEST) -> d
     """For each pair that has such a force, the widths b of exp(−r²/2b²) that lead from the packet's to the force's."""
     widths, found = pair_widths(h, packet), {}
     for pair, width in zip(h.pairs, widths, strict=True):
-        peaks = [r for term in h.terms if term.pair == pair for r in _peaks(h, term, weakest)]
-        series = []
+        own = [term for term in h.terms if term.pair == pair]
+        peaks, series = [r for term in own for r in _peaks(h, term, weakest)], []
+        strong = [r for term in own for r in _peaks(h, term, BORROMEAN)]  # A weak far force holds no state of its own.
         if peaks and min(peaks) < widths.min() / INWARD_REACH:
             series += [*geometric_series(min(peaks) / 4, width, INWARD_RATIO)[:-1]]
-        if peaks and max(peaks) > widths.max() * OUTWARD_REACH:
-            series += [*geometric_series(max(peaks) / 10, max(peaks) / 2, OUTWARD_RATIO)]
+        if strong and max(strong) > widths.max() * OUTWARD_REACH:
+            series += [*geometric_series(max(strong) / 10, max(strong) / 2, OUTWARD_RATIO)]
         if series:
             found[pair] = np.array(series)
     return found
 
 
 def _peaks(h: Hamiltonian, term: Term, weakest: float) -> list[float]:
-    """Where a force is strongest beside the zero-point pressure: the maxima of μr³|V′|, of which a power has none."""
+    """Where a force is strongest beside the zero-point pressure: the maxima of μr³|V′|, of which confinement has none."""
     radial = term.radial
-    if isinstance(radial, Power):
+    if isinstance(radial, Power | Screened):
         return []
     if isinstance(radial, Cored) and not isinstance(radial.inner, Power):  # A core only weakens such a force.
         radial = radial.inner

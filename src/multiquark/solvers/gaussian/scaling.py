@@ -25,22 +25,23 @@ from multiquark.solvers.gaussian.compact import STRONG_TRAP, compact_bases
 from multiquark.solvers.gaussian.continuum import (
     MARGIN,
     MAX_CHANNELS,
+    WEAK_TRAP,
     Family,
     in_families,
     natural_frequency,
     open_channels,
 )
-from multiquark.solvers.gaussian.expansion import geometric_series
 from multiquark.solvers.gaussian.growth import grown, with_tail
 from multiquark.solvers.gaussian.projection import FINE_RATIO, ROUGH_RATIO, Closed, reachable
+from multiquark.solvers.gaussian.radial import geometric_series
 from multiquark.solvers.gaussian.rotation import Spectra
 from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.solvers.packet import Packet, packets
 from multiquark.threads import one_blas_thread
 
-DEPTH, WEAK_TRAP, DEGENERATE = 0.25, 0.02, 0.004
-"""In units of the clusters' own frequency: how far under the real axis the spectrum is taken, the trap of a molecule,
-and the distance at which two thresholds count as one."""
+DEPTH, DEGENERATE = 0.25, 0.004
+"""In units of the clusters' own frequency: how far under the real axis the spectrum is taken, and the distance at which
+two thresholds count as one."""
 WIDTHS, CLOSING_WIDTHS, STARTING_WIDTHS = (6e-4, 4.0), (0.004, 4.8), (0.04, 0.3)
 """The lowest and highest frequencies of the relative Gaussians, in that unit: in the final basis, in the channels that
 are left out while a molecule is optimised in its trap, and in that molecule's first basis."""

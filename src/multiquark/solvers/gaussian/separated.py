@@ -9,8 +9,8 @@ from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Estimate, Goal, Progress, Solution, Status
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import Family
-from multiquark.solvers.gaussian.expansion import expansion_error
 from multiquark.solvers.gaussian.molecule import MolecularState
+from multiquark.solvers.gaussian.resolution import unresolved_energy
 from multiquark.solvers.packet import drift_energy
 from multiquark.threads import one_blas_thread
 
@@ -22,7 +22,7 @@ def separated_level(hamiltonian: Hamiltonian, goal: Goal) -> Solution | None:
     """With its variational energy; or None unless that comes within the precision of the goal's threshold."""
     h, split, frequency = hamiltonian, hamiltonian.splits[0], drift_energy(goal.precision)
     # Two precise baryons have too many products, and a split does not say how its quanta couple to a total L.
-    if h.orbital or len(split.clusters) != 2 or len(h.masses) > 5 or expansion_error(h):
+    if h.orbital or len(split.clusters) != 2 or len(h.masses) > 5 or unresolved_energy(h):
         return None
     with one_blas_thread():
         for sizes in SIZES:

@@ -10,10 +10,10 @@ from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Estimate, Goal, Progress, Solution, Start, Status
 from multiquark.solvers.gaussian.basis import Basis, Integrals
-from multiquark.solvers.gaussian.expansion import SHORTFALL, expansion_error
 from multiquark.solvers.gaussian.growth import ITERATIONS, grow, grown, packet_basis, starting_basis, stretch, with_tail
 from multiquark.solvers.gaussian.radial import integrated_levels
 from multiquark.solvers.gaussian.refine import is_sound, refine
+from multiquark.solvers.gaussian.resolution import SHORTFALL, unresolved_energy
 from multiquark.solvers.gaussian.scales import hidden_widths, ladders
 from multiquark.solvers.gaussian.spectrum import diagonalise
 from multiquark.solvers.gaussian.state import GaussianState
@@ -45,7 +45,7 @@ class GaussianSolver:
             rng, shapes = np.random.default_rng(goal.seed), packets(hamiltonian)
             if len(hamiltonian.masses) == 2 and hamiltonian.channels == 1 and not hamiltonian.splits:
                 return self._meson(hamiltonian, shapes, goal, rng)
-            error = expansion_error(hamiltonian, np.inf if self.every_split else goal.precision)
+            error = unresolved_energy(hamiltonian, np.inf if self.every_split else goal.precision)
             history: list[Progress] = []
             if start and isinstance(earlier := start.wave_function, GaussianState):
                 same, size = earlier.hamiltonian.trap == hamiltonian.trap, start.history[-1].step
@@ -57,12 +57,12 @@ class GaussianSolver:
             reachable = replace(goal, precision=max(goal.precision, error))
             results = [self._converge(hamiltonian, shapes, basis, list(history), reachable, rng) for basis in bases]
             levels = min(results, key=lambda levels: sum(level.energy.value for level in levels))
-            return [_with_expansion_error(level, error, goal.precision) for level in levels]
+            return [_with_unresolved(level, error, goal.precision) for level in levels]
 
     def _meson(self, h: Hamiltonian, shapes: list[Packet], goal: Goal, rng: np.random.Generator) -> list[Solution]:
         """As Gaussians, from which other solvers can start, if direct integration confirms them; or else from that."""
         exact = integrated_levels(h, goal)
-        if goal.levels <= MESON_LEVELS and not hidden_widths(h, shapes[0]) and not expansion_error(h):
+        if goal.levels <= MESON_LEVELS and not hidden_widths(h, shapes[0]) and not unresolved_energy(h):
             basis = starting_basis(shapes, h, goal.levels, rng)
             levels = replace(self, max_size=min(self.max_size, MESON_SIZE))._converge(h, shapes, basis, [], goal, rng)
             misses = [abs(a.energy.value - b.energy.value) for a, b in zip(levels, exact, strict=True)]
@@ -164,7 +164,7 @@ def _remaining(energies: list[Float[np.ndarray, " levels"]]) -> float:
     return float(np.sort(np.abs(energies[-3] - energies[-1]))[-2:].sum()) if len(energies) > 2 else float("inf")
 
 
-def _with_expansion_error(level: Solution, error: float, precision: float) -> Solution:
+def _with_unresolved(level: Solution, error: float, precision: float) -> Solution:
     status = Status.worst([level.status, Status.OUT_OF_STEPS]) if SHORTFALL * error > precision else level.status
     remaining = max(level.remaining, SHORTFALL * error)
     return replace(level, energy=Estimate(level.energy.value, error), remaining=remaining, status=status)

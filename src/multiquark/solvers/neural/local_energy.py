@@ -15,6 +15,10 @@ from multiquark.models import Radial
 from multiquark.solvers.neural import jet
 from multiquark.solvers.neural.compilation import forget_users_code, is_users_code
 from multiquark.solvers.neural.network import Layers, Network, Parameters, Vectors, Walkers, single
+from multiquark.solvers.neural.network import amplitudes as amplitudes_at
+
+LARGEST_EXPONENT = 60.0
+"""Beyond it float32 could overflow. No sampled point has an image that much likelier than itself."""
 
 
 class PairPart(NamedTuple):
@@ -23,6 +27,8 @@ class PairPart(NamedTuple):
     pairs: Int[np.ndarray, " terms"]
     matrices: Float[np.ndarray, "channels terms*channels"]
     radial: Radial
+    exchanges: Float[np.ndarray, "terms jacobi jacobi"] | None
+    """For terms that exchange their pair's positions, those maps of x."""
 
     def strengths(self, r: Array, x: Walkers) -> Float[Array, "terms walkers"]:
         return self.radial(r[self.pairs])
@@ -61,7 +67,8 @@ def stack_terms(hamiltonian: Hamiltonian) -> tuple[list[str], Potential]:
         pairs = np.array([hamiltonian.pairs.index(term.pair) for term in terms], dtype=np.int32)
         names.append(terms[0].name)
         radial = jax.tree.map(_stacked, *(term.radial for term in terms))
-        parts.append(PairPart(pairs, single(np.hstack([term.matrix for term in terms])), radial))
+        exchanges = single([hamiltonian.exchange(term.pair) for term in terms]) if terms[0].exchanges else None
+        parts.append(PairPart(pairs, single(np.hstack([term.matrix for term in terms])), radial, exchanges))
     parts += [_field_part(hamiltonian, field) for field in hamiltonian.fields]
     return names + [field.name for field in hamiltonian.fields], parts
 
@@ -69,7 +76,7 @@ def stack_terms(hamiltonian: Hamiltonian) -> tuple[list[str], Potential]:
 def _shared(term: Term) -> object:
     """What the terms of one stack have in common: their name, their radial form, and any tables in it."""
     leaves, form = jax.tree.flatten(term.radial)
-    return term.name, form, *(single(leaf).tobytes() for leaf in leaves if np.ndim(leaf))
+    return term.name, term.exchanges, form, *(single(leaf).tobytes() for leaf in leaves if np.ndim(leaf))
 
 
 def _stacked(*values: Any) -> Any:
@@ -91,12 +98,25 @@ def _field_part(hamiltonian: Hamiltonian, field: Field) -> FieldPart:
     return FieldPart(single(hamiltonian.positions), single(field.matrix), function)
 
 
+def _exchanged(
+    ansatz: Network, parameters: Parameters, maps: np.ndarray, x: Walkers, scale: Float[Array, " walkers"]
+) -> Float[Array, "maps channels orbital walkers"]:
+    """Ψ / exp(scale) at the images of each walker, from one evaluation."""
+    images = jnp.einsum("mab,bcw->acmw", maps, x).reshape(len(x), 3, -1)
+    values, scales = amplitudes_at(ansatz, parameters, images)
+    factors = jnp.exp(jnp.minimum(scales.reshape(len(maps), -1) - scale, LARGEST_EXPONENT))
+    return jnp.moveaxis(values.reshape(*values.shape[:2], *factors.shape) * factors, 2, 0)
+
+
 def apply_hamiltonian(ansatz: Network, parameters: Parameters, potential: Potential, x: Walkers) -> Local:
     amplitudes, scale = ansatz.evaluate(Layers(parameters), x, derivatives=True)
     assert amplitudes.derivatives
     r = jet.distances(ansatz.forms, x, derivatives=False).value
     actions = [-amplitudes.derivatives[1] / 2]
     for part in potential:
-        weighted = part.strengths(r, x)[:, None, None] * amplitudes.value
+        values = amplitudes.value
+        if isinstance(part, PairPart) and part.exchanges is not None:
+            values = _exchanged(ansatz, parameters, part.exchanges, x, scale)
+        weighted = part.strengths(r, x)[:, None, None] * values
         actions.append(jnp.tensordot(part.matrices, weighted.reshape(-1, *weighted.shape[2:]), 1))
     return Local(amplitudes.value, jnp.stack(actions), scale)
