@@ -21,7 +21,7 @@ lazy from multiquark.results.collision import find_collision
 lazy from multiquark.results.resonances import Resonances
 lazy from multiquark.results.run import Run
 lazy from multiquark.results.scattering import Scattering, find_scattering
-lazy from multiquark.results.state import HadronState, State
+lazy from multiquark.results.state import Hadrons, State
 lazy from multiquark.results.summary import hadron_state
 lazy from multiquark.results.thresholds import find_thresholds
 lazy from multiquark.runs.job import Job
@@ -137,11 +137,11 @@ def thresholds(request: commands.ThresholdsRequest) -> list[Threshold]:
 
 
 @_taking(commands.HadronsRequest)
-def hadrons(request: commands.HadronsRequest) -> list[HadronState]:
+def hadrons(request: commands.HadronsRequest) -> Hadrons:
     """List the masses of all mesons and baryons beside experiment."""
     found = [h for h in all_hadrons(request.potential.masses) if request.sign in (None, h.sector.charge_parities)]
     problem = Problem(found[0].sector, request.potential, request.progress)
-    return [hadron_state(hadron, problem) for hadron in found]
+    return Hadrons(hadron_state(hadron, problem) for hadron in found)
 
 
 @_taking(commands.ScatterRequest)

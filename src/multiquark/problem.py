@@ -1,7 +1,9 @@
 """A sector in a model: its hadrons, thresholds and Hamiltonian."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import inf
 from typing import Any
 
 from multiquark.analysis import policy
@@ -12,6 +14,7 @@ from multiquark.hamiltonian import Hamiltonian, Split, quark_hamiltonian
 from multiquark.models import Model
 from multiquark.progress import Listener, Update
 from multiquark.solution import Goal, Progress, Solution, Solver, Start, Status
+from multiquark.spectroscopy.freeing import freed, freeing_energy
 from multiquark.spectroscopy.library import Levels, Library
 from multiquark.spectroscopy.thresholds import low_thresholds
 from multiquark.symmetry.hadron import Hadron
@@ -98,6 +101,39 @@ class Problem:
     def hamiltonian(self) -> Hamiltonian:
         return replace(self.unsplit, splits=tuple(self.thresholds))
 
+    @cached_property
+    def freeing_energy(self) -> float:
+        """The least that sets a quark free, which for a multiquark is one of a threshold's hadrons."""
+        if self.sector.is_hadron:
+            return freeing_energy(self.sector, self.model)
+        if not any(term.form == "screened" for term in self.model.pair_terms):
+            return inf
+        pairs = [(split, hadron) for split in self.thresholds for hadron in split.hadrons if hadron.sector.is_hadron]
+        limits = {sector: freeing_energy(sector, self.model) for sector in {hadron.sector for _, hadron in pairs}}
+        return min(split.energy - self.library.energy(hadron) + limits[hadron.sector] for split, hadron in pairs)
+
+    def check_confined(self, levels: Sequence[Solution]) -> None:
+        """Refuse a meson's or baryon's levels that are only free quarks in the solver's basis."""
+        for number, level in enumerate(levels if self.sector.is_hadron else (), start=1):
+            if level.status.trustworthy and level.energy.value > self.freeing_energy:
+                remedy = "ask for fewer levels" if number > 1 else "strengthen the model's confinement"
+                raise freed(f"Level {number} of {self.sector}", self.mass_mev(self.freeing_energy), remedy)
+
+    def check_window(self, top: float) -> None:
+        if top > self.freeing_energy:
+            raise freed(
+                f"The mass {self.mass_mev(top):.0f} MeV", self.mass_mev(self.freeing_energy), "give a lower one"
+            )
+
+    def question(self, goal: Goal, levels: int = 1) -> Question:
+        """Gaussians look at the distant rivals first, if they can."""
+        h = self.hamiltonian
+
+        def scout(candidates: list[Split]) -> list[Split]:
+            return candidates if h.fields else GaussianSolver().promising_splits(h, candidates, goal.seed)
+
+        return Question(h, goal.precision, levels, scout=scout)
+
     def goal(self, precision: float, task: str = "", **settings: Any) -> Goal:
         return self.reporting(Goal(precision, **settings), task)
 
@@ -120,19 +156,20 @@ class Problem:
         precision = own.hadron_precision if own.sector.is_hadron else MULTIQUARK_PRECISION
         goal = own.goal(ROUGH_PRECISION if levels.rough else precision, name, levels=levels.number)
         if own.sector.is_hadron:
-            question = Question(own.hamiltonian, goal.precision, levels.number)
+            question = own.question(goal, levels.number)
             steps = policy.free_only(question)
             steps = (
                 policy.cross_checked(question, steps) if self.model.has_users_code and not own.is_pairwise else steps
             )
             solutions = list(follow(steps, {Role.CHOSEN: solver, Role.INDEPENDENT: independent_levels}, goal).levels)
+            if not own.sector.orbital:
+                own.check_confined(solutions[:1])
             if solutions[-1].status is not Status.CONVERGED:
                 raise SolverError(f"The hadron {own.sector} did not converge in {self.model.label}: check that model.")
             return solutions
-        if own.sector.is_dibaryon and own.is_pairwise and not own.sector.orbital and levels.number == 1:
-            steps = policy.all_wells_first(Question(own.hamiltonian, goal.precision))
+        if self.model.suits_channel_functions(own.sector, levels.number):
+            steps = policy.all_wells_first(own.question(goal))
             return list(follow(steps, {Role.CHOSEN: ResonatingGroups(own.hamiltonian)}, goal).levels)
         if levels.rough or levels.number > 1:
             return solver(own.hamiltonian, replace(goal, threshold=own.thresholds[0].energy, give_up_early=True))
-        question = Question(own.hamiltonian, goal.precision)
-        return list(follow(policy.trap_first(question), {Role.CHOSEN: solver}, goal).levels)
+        return list(follow(policy.trap_first(own.question(goal)), {Role.CHOSEN: solver}, goal).levels)

@@ -81,6 +81,8 @@ class Goal:
     settled on it stops there, because clusters that drift apart never quite finish."""
     give_up_early: bool = False
     """Whether a solver may give up on an energy that is still above the threshold after its first few tries."""
+    proof_under: float = float("-inf")
+    """An energy under this has shown what was asked, so a solver may stop at half its distance from there."""
     deadline: float = float("inf")
     """A reading of `time.monotonic` at which to stop anyway."""
     sweeps: float = float("inf")

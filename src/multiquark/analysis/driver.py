@@ -18,6 +18,7 @@ def follow(policy: Policy[Finding], solvers: Mapping[Role, Solver], goal: Goal) 
             levels=step.levels,
             threshold=step.threshold,
             give_up_early=step.give_up_early,
+            proof_under=step.proof_under,
         )
         levels = solvers[step.role](step.hamiltonian, own, step.start)
         try:

@@ -1,5 +1,6 @@
 """What a verdict's policy is asked, what it asks for, and what it has found."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Literal
 
 from multiquark.analysis import verdict
 from multiquark.analysis.force_range import force_range
+from multiquark.analysis.rivals import LEAST_WINDOW, distant_rivals
 from multiquark.analysis.trap import TrappedLevel
 from multiquark.hamiltonian import Hamiltonian, Split
 from multiquark.solution import Solution, Start, Status
@@ -39,6 +41,7 @@ class Calculation:
     threshold: float = inf
     give_up_early: bool = False
     start: Start | None = None
+    proof_under: float = -inf
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ class Question:
     precision: float
     levels: int = 1
     role: Role = Role.CHOSEN
+    scout: Callable[[list[Split]], list[Split]] = list
+    """Picks those of the distant rivals that are worth a whole calculation. By default all are."""
 
     @property
     def thresholds(self) -> tuple[Split, ...]:
@@ -79,6 +84,12 @@ class Question:
 
     def thresholds_within(self, window: float) -> list[Split]:
         return [split for split in self.thresholds if split.energy < self.thresholds[0].energy + window]
+
+    @cached_property
+    def rivals(self) -> list[Split]:
+        """The lowest threshold, and those that get a start of their own."""
+        distant = distant_rivals(self.hamiltonian)
+        return self.thresholds_within(LEAST_WINDOW) + (self.scout(distant) if distant else [])
 
     @cached_property
     def least_width(self) -> float:

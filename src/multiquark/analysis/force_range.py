@@ -40,7 +40,10 @@ def _has_power_tail(h: Hamiltonian, split: Split) -> bool:
 def _lowest_potential(h: Hamiltonian, splits: list[Split], distances: np.ndarray) -> Float[np.ndarray, " points"]:
     """The lowest eigenvalue of threshold + V(R) among these channels, for hadrons as points at the distance R."""
     first = splits[0].clusters[0]
-    parts = [(term.matrix, term.radial(distances)) for term in splits[0].terms_between(h.terms)]
+    parts = [(term.matrix, term.radial(distances)) for term in splits[0].terms_between(h.local_terms)]
+    for term in splits[0].terms_between(h.terms):
+        if term.exchanges:  # It leads to other hadrons, so it counts as the strongest attraction that it could be.
+            parts.append((np.linalg.norm(term.matrix, 2) * np.eye(h.channels), -np.abs(term.radial(distances))))
     if h.fields:
         # The hadrons lie flat across their distance, so that its rounding leaves their own shapes alone.
         inside = np.random.default_rng(0).normal(size=(len(h.masses), 3)) * splits[0].radius * [0.5, 0.5, 0]

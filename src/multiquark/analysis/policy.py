@@ -16,8 +16,6 @@ from multiquark.units import MEV
 
 type Policy[Answer] = Generator[Calculation, list[Solution], Answer]
 
-RIVAL_WINDOW = 30 * MEV
-"""A threshold this near the lowest gets a start of its own: twice the deepest binding of a molecule in AL1."""
 ROUGH_PRECISION = 0.5 * MEV
 """For a run that only looks for a lower state. What it finds is then converged."""
 STRONGEST_TRAP = 10 * MEV
@@ -202,7 +200,7 @@ def _released(question: Question, evidence: Evidence, start: Start | None = None
 def _with_rivals(question: Question, evidence: Evidence) -> Policy[Evidence]:
     """Start from each other threshold nearby: a weakly coupled one could hide a lower state."""
     h, usual = question.hamiltonian, question.free()
-    for rival in question.thresholds_within(RIVAL_WINDOW)[1:]:
+    for rival in question.rivals[1:]:
         if not evidence.can_go_on:
             break
         present = evidence.free[0].energy
@@ -239,7 +237,7 @@ def _next_well(question: Question, evidence: Evidence, scale: float) -> Policy[E
     best, held = yield from _trapped_level(question, evidence, lowest, frequency, precision, start)
     if held.status is not Status.CONVERGED:
         return evidence.after(held)
-    for rival in [] if evidence.trapped or best.epsilon < 0 else question.thresholds_within(RIVAL_WINDOW):
+    for rival in [] if evidence.trapped or best.epsilon < 0 else question.rivals:
         if rival is lowest:
             continue
         rough = max(COARSE_EPSILON * frequency, (rival.energy - lowest.energy) / 8)
@@ -260,7 +258,9 @@ def _trapped_level(
     arrange = starting_from if origin is lowest else without_lower_splits
     hamiltonian = arrange(question.hamiltonian, origin).trapped(frequency)
     while True:
-        (start,) = yield Calculation(hamiltonian, max(precision, finest), question.role, start=start)
+        (start,) = yield Calculation(
+            hamiltonian, max(precision, finest), question.role, start=start, proof_under=question.thresholds[0].energy
+        )
         level = TrappedLevel.of(hamiltonian, lowest, start)
         settled = verdict.why_unbound([*evidence.trapped, level]) if origin is lowest else verdict.clears_binding(level)
         if start.status is not Status.CONVERGED or settled or precision <= finest or not _could_pass(evidence, level):

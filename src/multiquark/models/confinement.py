@@ -1,4 +1,4 @@
-"""The rules under which a model has hadrons and thresholds. Each takes the terms as valued for each pair of flavours."""
+"""The rules under which a model has hadrons and thresholds. They take the terms' numbers for each pair of flavours."""
 
 from collections.abc import Sequence
 

@@ -15,6 +15,7 @@ from multiquark.models.built_in import built_in_table
 from multiquark.models.formulas import Formula, Scope
 from multiquark.models.terms import FunctionTerm, PairTerm
 from multiquark.symmetry.quarks import Quark
+from multiquark.symmetry.sector import Sector
 lazy from multiquark.models.checks import checked, tidied  # Pydantic is slow to import.
 
 
@@ -91,6 +92,10 @@ class Model:
         """Whether only radial forms act among these quarks, as the Gaussian solver needs."""
         acting = [term for term in self.function_terms if (term.bodies or 0) <= len(quarks)]
         return not acting and not (self.flux_tube and len(quarks) == 3)
+
+    def suits_channel_functions(self, sector: Sector, levels: int) -> bool:
+        """Whether this is the ground level of two baryons, which Gaussians find best with the baryons frozen."""
+        return sector.is_dibaryon and not sector.orbital and levels == 1 and self.is_pairwise(sector.quarks)
 
     @property
     def string_tension(self) -> float:

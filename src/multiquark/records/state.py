@@ -1,7 +1,9 @@
 """The record of `solve`, and the parts of which it is made."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from math import hypot
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from multiquark.records.base import Label, Record, Threshold, TrappedLevel, Value
@@ -170,6 +172,24 @@ class StateRecord(Effort, Shape, Prediction, Binding, Energy, Label, ABC):
 class HadronName(Record):
     name: str
     experiment_mev: float | None
+    difference_mev: float | None
+    """The model's mass less that."""
+
+
+class Deviation(NamedTuple):
+    """Of a model from experiment."""
+
+    rms_mev: float
+    hadrons: int
+
+
+def deviations(hadrons: Sequence[Any]) -> dict[str, Deviation]:
+    """For the `mesons` and the `baryons`, where some have been measured."""
+    differences: dict[str, list[float]] = {}
+    for hadron in hadrons:
+        if hadron.difference_mev is not None:
+            differences.setdefault("mesons" if "~" in hadron.system else "baryons", []).append(hadron.difference_mev)
+    return {kind: Deviation(hypot(*own) / len(own) ** 0.5, len(own)) for kind, own in differences.items()}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from typing import Any
 lazy from pydantic_core import core_schema
 
 from multiquark.errors import InputError, one_of
-from multiquark.models import Model, ModelSource, load_model
+from multiquark.models import BUILT_IN, Model, ModelSource, load_model
 from multiquark.progress import Listener, ScanListener
 from multiquark.requests.methods import (
     BOX_FM,
@@ -105,7 +105,7 @@ class HadronsRequest(Options):
     """What every calculation takes."""
 
     model: ModelSource = Option(
-        "AL1", "AL1, AP1, AL2, AP2, AL1+three-body, AL1+flux-tube, or a TOML file.", "NAME_OR_FILE"
+        "AL1", f"{', '.join(BUILT_IN)}, AL1+three-body, AL1+flux-tube, or a TOML file.", "NAME_OR_FILE"
     ).field()
     charge_parity: str | int | None = Option(
         None, "+ or -, for what is its own antiparticle.  [default: both]", "SIGN", read_sign, flags=["-C"]

@@ -76,8 +76,8 @@ class Method(ABC):
 
     def for_sector(self, sector: Sector, model: Model, levels: int) -> Method:
         """Itself, unless two baryons have a better way."""
-        takes_channels = sector.is_dibaryon and not sector.orbital and levels == 1 and model.is_pairwise(sector.quarks)
-        return ChannelFunctions(self.device) if takes_channels and not self.uses_network else self
+        takes_channels = model.suits_channel_functions(sector, levels) and not self.uses_network
+        return ChannelFunctions(self.device) if takes_channels else self
 
     def check(self, sector: Sector, model: Model, levels: int) -> None:
         """Refuse what this method cannot do."""

@@ -45,7 +45,7 @@ def matching(
     if len(pieces) > 1 and pattern.isupper() and set(pattern) & set("BCS"):
         raise InputError(f"In {pattern[:20]!r}, Q could be heavy or light: write all but the heavy Q in lower case.")
     sectors = []
-    for heavy in product("bc", repeat=len(pieces) - 1):
+    for heavy in product([flavour for flavour in "bc" if flavour in flavours] or "c", repeat=len(pieces) - 1):
         name = "".join(piece + letter for piece, letter in zip(pieces, [*heavy, ""], strict=True))
         for option in sectors_named(name, flavours):
             numbers = (option.isospin if isospin is None else isospin, option.spin if spin is None else spin)

@@ -62,7 +62,9 @@ def _expand(target: Target, orbital: int, model: Model) -> list[Sector]:
         return [*_expand(each, orbital, model) for each in target]
     text = str(target).strip()
     if family := FAMILIES.get(text.lower().removesuffix("s") + "s"):
-        return [*matching(name, None, None, orbital, model.masses) for name in family()]
+        return [
+            *matching(name, None, None, orbital, model.masses) for name in family() if set(name) <= {*model.masses, "~"}
+        ]
     if isinstance(target, os.PathLike) or re.search(r"[./]", text):
         return read_list(user_path(text), orbital, model)
     try:

@@ -37,6 +37,7 @@ def find_collision(problem: Problem, request: ScatterRequest) -> Scattering:
     started, channel = time.monotonic(), _channel(problem, request.channel)
     problem, notes = in_own_charge_parity(problem, channel)
     result, window = without_numbers(problem, channel, request, notes), _window(problem, channel, request)
+    problem.check_window(window[1])
     goal = Goal(0.0, request.seed, deadline=started + (request.max_time or inf))
     if request.source_radius and any(channel.orbitals):
         raise InputError(

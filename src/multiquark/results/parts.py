@@ -11,6 +11,7 @@ from multiquark.records import base
 from multiquark.solution import Estimate
 from multiquark.spectroscopy.decays import hidden_flavours
 from multiquark.spectroscopy.measured import nearest_measured_mev
+from multiquark.symmetry.hadron import Hadron
 from multiquark.symmetry.sector import Sector
 from multiquark.symmetry.selection import threshold_wave
 from multiquark.units import HBAR_C, MEV
@@ -62,7 +63,7 @@ def threshold(problem: Problem, split: Split) -> base.Threshold:
         split.wave_letter,
         split.error / MEV,
         charge_parity="both" if len(signs) > 1 else signs or None,
-        notes=_far_hadrons(problem, split) or None,
+        notes=far_hadrons(problem, split.hadrons) or None,
     )
 
 
@@ -74,7 +75,7 @@ def charge_parities(sector: Sector, split: Split) -> str:
 
 def notes(problem: Problem, splits: list[Split]) -> list[str]:
     """Where the model is far from nature, for a result that rests on these thresholds."""
-    found = [*_far_hadrons(problem, split) for split in splits]
+    found = [*far_hadrons(problem, split.hadrons) for split in splits]
     return list(dict.fromkeys(found + annihilation_notes(problem.sector)))
 
 
@@ -86,13 +87,14 @@ def annihilation_notes(sector: Sector) -> list[str]:
     ]
 
 
-def _far_hadrons(problem: Problem, split: Split) -> list[str]:
-    masses = {h.name: (problem.library.mass(h) / MEV, nearest_measured_mev(h)) for h in split.hadrons}
-    return [
-        f"The model has {name} at {own:.0f} MeV, far from the measured {measured:.0f} MeV."
-        for name, (own, measured) in masses.items()
-        if measured and abs(own - measured) > FAR_MEV
-    ]
+def far_hadrons(problem: Problem, hadrons: Sequence[Hadron]) -> list[str]:
+    return [*far_note(hadron, problem.library.mass(hadron) / MEV) for hadron in dict.fromkeys(hadrons)]
+
+
+def far_note(hadron: Hadron, mass_mev: float) -> list[str]:
+    if (measured := nearest_measured_mev(hadron)) is None or abs(mass_mev - measured) <= FAR_MEV:
+        return []
+    return [f"The model has {hadron.name} at {mass_mev:.0f} MeV, far from the measured {measured:.0f} MeV."]
 
 
 def trapped_level(problem: Problem, level: TrappedLevel) -> base.TrappedLevel:

@@ -46,6 +46,8 @@ def find_resonances(search: ResonancesRequest, problem: Problem | None = None) -
         replace(search.sector, charge_parity=None)
     )
     goal, method = Goal(0.0, search.seed, deadline=started + (search.max_time or inf)), search.searching
+    if search.window:
+        problem.check_window(search.window[1] * MEV - problem.rest_mass)
     if problem.sector.is_hadron:
         reason = "A meson or baryon cannot fall apart, so its levels have no width."
         result = replace(
@@ -75,7 +77,7 @@ def _window(problem: Problem, search: ResonancesRequest) -> Window:
         low, high = (edge * MEV - problem.rest_mass for edge in search.window)
         return max(low, lowest - BORDER), max(high, lowest + BORDER)
     grounds = [t.energy for t in problem.thresholds if not t.wave and not any(h.sector.orbital for h in t.hadrons)]
-    return lowest - BORDER, max([lowest, *grounds]) + BORDER
+    return lowest - BORDER, min(max([lowest, *grounds]) + BORDER, problem.freeing_energy)
 
 
 def _parities(search: ResonancesRequest) -> Sequence[str | None]:

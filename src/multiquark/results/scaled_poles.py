@@ -26,10 +26,12 @@ def confined_levels(problem: Problem, search: ResonancesRequest, goal: Goal) -> 
     for count in range(1, MAX_STATES + 1) if window else [CONFINED_LEVELS]:
         own = problem.reporting(replace(goal, precision=0.1 * MEV, levels=count))
         levels = GaussianSolver()(problem.hamiltonian, own)
+        problem.check_confined(levels[:1])
         if not window or problem.mass_mev(levels[-1].energy.value) > window[1]:
             break
     else:
         raise InputError(f"The window reaches past the first {MAX_STATES} levels of {problem.sector}: lower it.")
+    levels = [level for level in levels if level.energy.value < problem.freeing_energy]
     masses = [(problem.mass_mev(level.energy.value), level.remaining / MEV) for level in levels]
     return [Resonance("confined", *mass, 0.0, 0.0, False, parity, None, None, {}, []) for mass in masses]
 

@@ -13,7 +13,7 @@ from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian, Term
 from multiquark.problem import Problem
 from multiquark.records.base import Value
-from multiquark.records.state import Distribution, FailureRecord, HadronName, StateRecord, Step, Structure
+from multiquark.records.state import Distribution, FailureRecord, HadronName, StateRecord, Step, Structure, deviations
 from multiquark.requests.commands import Numerics, ScatterRequest
 from multiquark.requests.methods import RECIPES
 from multiquark.results import parts
@@ -151,6 +151,15 @@ class State(parts.Printable, StateRecord):
 @dataclass(frozen=True, kw_only=True)
 class HadronState(HadronName, State):
     """A meson or baryon, beside its measured mass."""
+
+
+class Hadrons(parts.Printable, list[HadronState]):
+    """A model's mesons and baryons."""
+
+    @property
+    def rms_mev(self) -> dict[str, float]:
+        """How far the `mesons` and the `baryons` are from their measured masses."""
+        return {kind: deviation.rms_mev for kind, deviation in deviations(self).items()}
 
 
 @dataclass(frozen=True, kw_only=True)

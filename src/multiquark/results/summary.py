@@ -9,6 +9,7 @@ import numpy as np
 from multiquark.analysis.evidence import Evidence, Finding
 from multiquark.analysis.structure import pair_kinds, radius
 from multiquark.analysis.verdict import why_bound
+from multiquark.hamiltonian import Split
 from multiquark.problem import Problem
 from multiquark.records.base import Value, composed
 from multiquark.records.state import Binding, Collocation, Decay, Effort, Energy, HadronName, Level, Prediction, Shape
@@ -47,8 +48,9 @@ def hadron_state(hadron: Hadron, problem: Problem) -> HadronState:
     started, own = time.monotonic(), problem.in_sector(hadron.sector)
     finding = Finding("confined", "A meson or baryon cannot fall apart.", Evidence((own.library.solution(hadron),)))
     settings = Settings(method="gaussian" if own.is_pairwise else "vmc", precision=own.hadron_precision / MEV)
-    name = HadronName(name=hadron.name, experiment_mev=experimental_mass_mev(hadron))
-    return composed(HadronState, summarise(own, finding, settings, started), name)
+    state, measured = summarise(own, finding, settings, started), experimental_mass_mev(hadron)
+    name = HadronName(name=hadron.name, experiment_mev=measured, difference_mev=measured and state.mass_mev - measured)
+    return composed(HadronState, state, name, notes=parts.far_note(hadron, state.mass_mev))
 
 
 def _qualified(problem: Problem, finding: Finding) -> Finding:
@@ -127,8 +129,19 @@ def _level(problem: Problem, solution: Solution, is_excited: bool) -> Level:
     return Level("bound" if problem.thresholds else "confined", problem.mass_mev(energy.value), error / MEV)
 
 
+def _thresholds_relied_on(problem: Problem) -> list[Split]:
+    """The lowest, and the one that would be lowest with measured masses, if the model has those in another order."""
+
+    def measured_mev(split: Split) -> float:
+        return sum(nearest_measured_mev(hadron) or problem.library.mass(hadron) / MEV for hadron in split.hadrons)
+
+    return problem.thresholds[:1] + sorted(problem.thresholds, key=measured_mev)[:1]
+
+
 def _prediction(problem: Problem, energy: Energy, binding: Binding) -> Prediction:
-    notes = parts.notes(problem, problem.thresholds[:1])
+    notes = parts.notes(problem, _thresholds_relied_on(problem))
+    if problem.sector.is_hadron:
+        notes += parts.far_note(Hadron(problem.sector), energy.mass_mev)
     if binding.verdict != "bound" or binding.binding_mev is None:
         return Prediction(decays=None, predicted_mass_mev=None, notes=notes)
     library, measured = problem.library, list(map(experimental_mass_mev, problem.thresholds[0].hadrons))

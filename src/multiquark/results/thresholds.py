@@ -21,7 +21,8 @@ def find_thresholds(problem: Problem, up_to_mev: float | None) -> list[Threshold
     if any(len(t.clusters) > 2 for t in problem.thresholds):  # Their tetraquarks' excited levels would take minutes.
         usual = problem.thresholds[:1]
     offset = problem.rest_mass + min(map(problem.threshold_shift, problem.thresholds))  # No mass lies further down.
-    wanted = usual[-1].energy if up_to_mev is None else up_to_mev * MEV - offset
+    wanted = min(usual[-1].energy, problem.freeing_energy) if up_to_mev is None else up_to_mev * MEV - offset
+    problem.check_window(wanted)
     least = problem.by_mass(problem.thresholds)[0].energy
     found, reached = all_thresholds(problem.sector, problem.library, max(wanted, least))
     complete_mev = (reached + offset) / MEV

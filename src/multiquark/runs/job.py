@@ -8,7 +8,7 @@ from math import inf
 
 from multiquark.analysis import policy
 from multiquark.analysis.driver import follow
-from multiquark.analysis.evidence import Finding, Question, Role
+from multiquark.analysis.evidence import Finding, Role
 from multiquark.models import Model
 from multiquark.problem import Problem, independent_levels
 from multiquark.progress import Listener
@@ -78,6 +78,7 @@ class Job:
         deadline = started + (settings.max_time or inf)
         goal = Goal(settings.precision * MEV, settings.seed, deadline=deadline, interrupted=interrupted)
         finding = self._find(goal, problem)
+        problem.check_confined(finding.levels)
         if len(self.sector.charge_parities) > 1 and finding.verdict == "bound" and not goal.is_late:
             problem, finding = stages.lowest_bound_sector(problem, partial(self._find, goal)) or (problem, finding)
         state = self._summarised(problem, finding, started)
@@ -87,7 +88,7 @@ class Job:
 
     def _find(self, goal: Goal, problem: Problem) -> Finding:
         method, h = self.method, problem.hamiltonian
-        question = Question(h, goal.precision, self.settings.states)
+        question = problem.question(goal, self.settings.states)
         steps = method.policy(question, self.release, self._start(problem))
         if self.needs_check:
             steps = policy.cross_checked(question, steps)

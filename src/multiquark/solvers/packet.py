@@ -134,7 +134,7 @@ def _self_consistent(hamiltonian: Hamiltonian, split: Split, basis: Matrix) -> t
     matrices = np.array([basis.T @ term.matrix @ basis for _, term in terms])
     variances = (forms**2).sum(axis=1)
     for _ in range(12):
-        means, slopes = np.transpose([_cloud_mean(term.radial, variances[k]) for k, term in terms])
+        means, slopes = np.transpose([cloud_mean(term.radial, variances[k]) for k, term in terms])
         potentials, vectors = np.linalg.eigh(np.tensordot(means, matrices, 1))
         strengths = 2 / 3 * slopes * (matrices @ vectors[:, 0] @ vectors[:, 0])
         springs = np.bincount([k for k, _ in terms], strengths, len(pairs))
@@ -146,7 +146,7 @@ def _self_consistent(hamiltonian: Hamiltonian, split: Split, basis: Matrix) -> t
     return inner, basis @ vectors[:, 0], float(potentials[0] + 0.75 * np.trace(inner))
 
 
-def _cloud_mean(radial: Radial, variance: float) -> tuple[float, float]:
+def cloud_mean(radial: Radial, variance: float) -> tuple[float, float]:
     """⟨V⟩ over a Gaussian cloud with variance c in each direction, and d⟨V⟩/dc."""
     t = np.arange(0.05, 7, 0.1)
     weights = t**2 * np.exp(-(t**2) / 2)

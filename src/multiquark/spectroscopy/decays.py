@@ -37,7 +37,7 @@ def open_decays(
         for hadrons in lighter
         if len(hadrons) == 2 and (wave := decay_wave(sector, *hadrons)) is not None
     ]
-    decays += _emissions(constituents, energy, mass)
+    decays += _emissions(constituents, energy, mass, "q" in library.model.masses)
     if lighter and not decays:  # A photon can carry off any quantum numbers.
         lightest = min(lighter, key=lambda hadrons: sum(map(mass, hadrons)))
         decays.append(Decay("radiative", (*_names(lightest), "gamma"), None, energy - sum(map(mass, lightest))))
@@ -67,7 +67,7 @@ def _final_states(sector: Sector) -> list[tuple[Hadron, ...]]:
     return list(found.values())
 
 
-def _emissions(constituents: Sequence[Hadron], energy: float, mass: Mass) -> Iterator[Decay]:
+def _emissions(constituents: Sequence[Hadron], energy: float, mass: Mass, has_pions: bool) -> Iterator[Decay]:
     """One constituent falls to a lower level, and the others look on."""
     for place, parent in enumerate(constituents):
         for daughter in ground_states(parent.sector.quarks) if parent.sector.is_hadron else ():
@@ -75,7 +75,7 @@ def _emissions(constituents: Sequence[Hadron], energy: float, mass: Mass) -> Ite
             release = energy - sum(map(mass, hadrons))
             if release > 0 and any(parent.sector.total_spins + daughter.sector.total_spins):  # No photon links 0 to 0.
                 yield Decay("radiative", (*_names(hadrons), "gamma"), None, release)
-            if release > mass(PION) and (wave := decay_wave(parent.sector, daughter, PION)) is not None:
+            if has_pions and release > mass(PION) and (wave := decay_wave(parent.sector, daughter, PION)) is not None:
                 yield Decay("pion", (*_names(hadrons), PION.name), wave, release - mass(PION))
 
 

@@ -48,6 +48,10 @@ def _read_content(name: str, flavours: Iterable[str]) -> tuple[str, tuple[Quark,
     typed = read_quarks(name, flavours)
     quarks = canonical([Quark("q" if letter in LIGHT_NAMES else letter, anti) for letter, anti in typed])
     _check_content(quarks)
+    if missing := [quark.flavour for quark in quarks if quark.flavour not in flavours]:
+        raise InputError(
+            f"This model has no {missing[0]} quark: add masses.{missing[0]} to it, or use only {one_of(flavours)}."
+        )
     lowest = _lowest_isospin(typed)
     allowed = {"isospin": [value for value in isospins(quarks) if value >= lowest], "spin": spins(quarks)}
     return content_name(typed if lowest else quarks), quarks, allowed

@@ -15,7 +15,7 @@ from multiquark.symmetry.sector import WAVES
 lazy from multiquark.records.base import Label, Threshold, Value, with_error
 lazy from multiquark.records.poles import POLE_HEADINGS, ResonancesRecord
 lazy from multiquark.records.scattering import ScatteringRecord
-lazy from multiquark.records.state import FailureRecord, HadronName, Outcome, StateRecord, Structure
+lazy from multiquark.records.state import FailureRecord, HadronName, Outcome, StateRecord, Structure, deviations
 
 type Lines = Iterator[str | Table]
 
@@ -186,7 +186,7 @@ def _hadrons(hadrons: Sequence[Any]) -> Lines:
     rows = []
     for hadron in hadrons:
         measured = hadron.experiment_mev
-        beside = (f"{measured:.1f}", f"{hadron.mass_mev - measured:+.1f}") if measured else ("", "")
+        beside = (f"{measured:.1f}", f"{hadron.difference_mev:+.1f}") if measured else ("", "")
         labels = (
             hadron.name,
             hadron.system,
@@ -197,6 +197,9 @@ def _hadrons(hadrons: Sequence[Any]) -> Lines:
         )
         rows.append((*labels, f"{hadron.mass_mev:.2f}", *beside))
     yield _table(("hadron", "quarks", "I", "S", "L", "C", "mass, MeV", "experiment", "difference"), rows, left=2)
+    yield ""
+    for kind, (rms, count) in deviations(hadrons).items():
+        yield f"The measured {kind} ({count}) are off by {rms:.1f} MeV, as a root mean square."
 
 
 def _scattering(result: ScatteringRecord) -> Lines:

@@ -6,6 +6,7 @@ would converge on a higher level instead.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 from jaxtyping import Float
@@ -20,6 +21,9 @@ from multiquark.solvers.packet import Packet, inner_pairs, pair_variances
 
 INWARD_REACH, OUTWARD_REACH = 2.5, 4.0
 """Growth itself finds a force that peaks within these factors of a packet's widths."""
+WEAK_REACH = 20.0
+"""A well that cannot hold a state only dents one. Growth follows that dent down to this share of a width, since a
+candidate can be 4.6 times narrower than its parent, and a refinement narrows it by up to e² more."""
 WEAKEST = 1e-3
 """Of μr³|V′|, which must be about 1 to bind. It is also the share of a well's effect that wide functions miss."""
 BORROMEAN, BORROMEAN_SIZE = 0.4, 20
@@ -41,8 +45,8 @@ def hidden_widths(h: Hamiltonian, packet: Packet, weakest: float = WEAKEST) -> d
     for pair, width in zip(h.pairs, widths, strict=True):
         own = [term for term in h.terms if term.pair == pair]
         peaks, series = [r for term in own for r in _peaks(h, term, weakest)], []
-        strong = [r for term in own for r in _peaks(h, term, BORROMEAN)]  # A weak far force holds no state of its own.
-        if peaks and min(peaks) < widths.min() / INWARD_REACH:
+        strong = [r for term in own for r in _peaks(h, term, BORROMEAN)]
+        if peaks and min(min(strong, default=inf) * INWARD_REACH, min(peaks) * WEAK_REACH) < widths.min():
             series += [*geometric_series(min(peaks) / 4, width, INWARD_RATIO)[:-1]]
         if strong and max(strong) > widths.max() * OUTWARD_REACH:
             series += [*geometric_series(max(strong) / 10, max(strong) / 2, OUTWARD_RATIO)]
@@ -52,7 +56,7 @@ def hidden_widths(h: Hamiltonian, packet: Packet, weakest: float = WEAKEST) -> d
 
 
 def _peaks(h: Hamiltonian, term: Term, weakest: float) -> list[float]:
-    """Where a force is strongest beside the zero-point pressure: the maxima of μr³|V′|, of which confinement has none."""
+    """Where a force is strongest beside the zero-point pressure: the maxima of μr³|V′|. Confinement has none."""
     radial = term.radial
     if isinstance(radial, Power | Screened):
         return []

@@ -1,5 +1,6 @@
 """Grow and refine a basis until the levels stop falling."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -7,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from multiquark.errors import InputError
-from multiquark.hamiltonian import Hamiltonian
+from multiquark.hamiltonian import Hamiltonian, Split
 from multiquark.solution import Estimate, Goal, Progress, Solution, Start, Status
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.growth import ITERATIONS, grow, grown, packet_basis, starting_basis, stretch, with_tail
@@ -71,16 +72,30 @@ class GaussianSolver:
         goal.report(exact[0].history[-1])
         return exact
 
-    def _first_bases(self, h: Hamiltonian, shapes: list[Packet], goal: Goal, rng: np.random.Generator) -> list[Basis]:
-        """That of the first split, then those of any rivals that have found another state which may lie lower."""
-        basis = starting_basis(shapes, h, goal.levels, rng)
-        held = h.trapped(max(h.trap, HOLDING_TRAP)) if h.splits else h
-        integrals = Integrals(held)
-        basis = reduce(Basis.join, ladders(held, shapes[0], rng), basis)
+    def promising_splits(self, h: Hamiltonian, candidates: Sequence[Split], seed: int) -> list[Split]:
+        """Those from which a small basis finds a state of its own, which may lie under that of the first split."""
+        with one_blas_thread():
+            rng, shapes, held = np.random.default_rng(seed), packets(h), h.trapped(max(h.trap, HOLDING_TRAP))
+            integrals = Integrals(held)
+            known = [refine(integrals, self._held_basis(integrals, shapes, 1, rng), 1, self.iterations)]
+            own = [packet for packet in shapes if packet.split in candidates]
+            return [packet.split for packet in own if self._rival(integrals, held, packet, known, rng)]
+
+    def _held_basis(self, integrals: Integrals, shapes: list[Packet], levels: int, rng: np.random.Generator) -> Basis:
+        """From the first split, in the holding trap."""
+        h = integrals.hamiltonian
+        basis = reduce(Basis.join, ladders(h, shapes[0], rng), starting_basis(shapes, h, levels, rng))
         basis = basis.take(is_sound(basis))
         while h.splits and basis.size < HOLDING_SIZE:
-            basis = refine(integrals, basis, goal.levels, self.iterations)
-            basis = grow(integrals, basis, shapes[:1], held, goal.levels, rng)
+            basis = refine(integrals, basis, levels, self.iterations)
+            basis = grow(integrals, basis, shapes[:1], h, levels, rng)
+        return basis
+
+    def _first_bases(self, h: Hamiltonian, shapes: list[Packet], goal: Goal, rng: np.random.Generator) -> list[Basis]:
+        """That of the first split, then those of any rivals that have found another state which may lie lower."""
+        held = h.trapped(max(h.trap, HOLDING_TRAP)) if h.splits else h
+        integrals = Integrals(held)
+        basis = self._held_basis(integrals, shapes, goal.levels, rng)
         bases = [basis]
         if self.every_split and h.splits:
             for packet in [*shapes[1:], *compact_packets(h)[:1]]:
@@ -128,11 +143,10 @@ class GaussianSolver:
             spectrum = diagonalise(integrals.within(basis), goal.levels)
             energies.append(spectrum.energies(goal.levels))
             lowest = float(energies[-1][0])
-            above = lowest - goal.threshold
-            remaining = max(_remaining(energies), above)
+            remaining = max(_remaining(energies), lowest - goal.threshold)
             history.append(Progress("growing", hamiltonian.trap, basis.size, lowest, 0.0, remaining))
             goal.report(history[-1])
-            if status := self._stop(basis, above, remaining, goal):
+            if status := self._stop(basis, lowest, remaining, goal):
                 break
         if hamiltonian.splits and not hamiltonian.trap:
             basis = with_tail(basis, hamiltonian)
@@ -144,8 +158,9 @@ class GaussianSolver:
         levels = zip(states, spectrum.energies(goal.levels), strict=True)
         return [state.solution(status, tuple(history), float(energy)) for state, energy in levels]
 
-    def _stop(self, basis: Basis, above: float, remaining: float, goal: Goal) -> Status | None:
-        if remaining < goal.precision:
+    def _stop(self, basis: Basis, lowest: float, remaining: float, goal: Goal) -> Status | None:
+        above = lowest - goal.threshold
+        if remaining < max(goal.precision, (goal.proof_under - lowest) / 2):
             return Status.CONVERGED
         # A thorough search goes on while the energy falls fast enough to end well under the threshold.
         gives_up = goal.give_up_early and not (self.every_split and remaining > above + 10 * goal.precision)
