@@ -13,8 +13,8 @@ from multiquark.analysis.driver import follow
 from multiquark.analysis.evidence import Question, Role
 from multiquark.analysis.force_range import force_range
 from multiquark.analysis.verdict import solvers_agree
-from multiquark.hamiltonian import Split
-from multiquark.models import Power
+from multiquark.hamiltonian import Hamiltonian, Permutation, Split, Term
+from multiquark.models import Gaussian, Power
 from multiquark.solution import Estimate, Goal, Solution, Status
 from multiquark.units import MEV
 
@@ -133,3 +133,28 @@ def test_the_well_is_wider_than_a_long_force_and_an_endless_one_allows_none():
     endless = replace(two_bodies(Power(-1e-7, -1)), splits=PLAIN.splits)
     finding, asked = decide(policy.trap_first, on_threshold, hamiltonian=endless)
     assert (finding.verdict, any(h.trap for h in asked)) == ("undecided", False)
+
+
+def hidden_state(depth):
+    """Two channels that never mix. The lower is free, and the other opens 200 MeV higher and has a well."""
+    lower, upper = np.diag([1.0, 0.0]), np.diag([0.0, 1.0])
+    terms = (Term("well", (0, 1), upper, Gaussian(-depth, 3.0)),)
+    splits = [Split(((0,), (1,)), own, energy, error=1e-9) for own, energy in ((lower, 0.0), (upper, 0.2))]
+    return Hamiltonian((2.0, 2.0), terms, (Permutation((0, 1), np.eye(2)),), tuple(splits))
+
+
+@pytest.mark.parametrize(("depth", "verdict"), [(0.8, "bound"), (0.1, "unbound")])
+def test_the_window_for_rivals_follows_the_strength_of_the_forces(depth, verdict):
+    """The solver here stays in the channel from which it starts, so a window of 30 MeV would miss the state."""
+    h = hidden_state(depth)
+
+    def is_upper(own):
+        return own.splits[0] is h.splits[1]
+
+    finding, asked = decide(
+        policy.trap_first,
+        lambda own: level(-90) if is_upper(own) else on_threshold(own),
+        lambda own: -9 if is_upper(own) else 1.5,
+        h,
+    )
+    assert (finding.verdict, any(map(is_upper, asked))) == (verdict, verdict == "bound")

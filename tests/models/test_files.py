@@ -35,7 +35,7 @@ def test_a_file_as_windows_or_a_person_saves_it_is_the_same_model(tmp_path, al1)
         (EXTENDS + "mases.c = 1", "mases is not a known key: use masses"),
         (EXTENDS + "terms.coulomb.strenght = 1", "terms.coulomb.strenght is not a known key: use strength"),
         (EXTENDS + "terms.culomb.strength = 1", "terms.culomb.form is missing"),
-        (model_text("AL1").replace("s = 0.577", ""), "masses.s is missing"),
+        (model_text("BGS").replace("c = 1.4794", ""), "masses cannot be"),
         (EXTENDS + "masses.c = 1836", "masses.c = 1836 looks like MeV.*1.836"),
         (EXTENDS + "masses.s = 95", "masses.s = 95 looks like MeV"),
         (EXTENDS + "masses.c = -1", "masses.c cannot be"),

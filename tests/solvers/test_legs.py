@@ -11,8 +11,9 @@ from numpy.testing import assert_allclose
 from multiquark.hamiltonian import Hamiltonian, Permutation, Term
 from multiquark.models import Gaussian, Power
 from multiquark.solvers.gaussian.basis import Basis, Integrals, as_kets
-from multiquark.solvers.gaussian.blocks import Block, block_elements, named_parts, rotations
+from multiquark.solvers.gaussian.blocks import Block, block_elements
 from multiquark.solvers.gaussian.legs import Harmonics, polynomial
+from multiquark.solvers.gaussian.operators import named_parts, rotated_parts, summands
 
 WELL = Gaussian(-0.7, 1.3)
 TERMS = (Term("spring", (0, 1), ONE, Power(0.3, 2)), Term("well", (1, 2), ONE, WELL))
@@ -63,25 +64,26 @@ def test_elements_with_legs_match_integration_on_a_grid(forms):
         mean_on_grid(lambda x: 0.3 * ((near @ x) ** 2).sum(axis=1) * overlap(x), both),
         WELL.strength * mean_on_grid(overlap, both + 2 * np.outer(far, far) / WELL.range**2),
     ]
-    integrals = Integrals(THREE)
-    found = block_elements(integrals, *blocks, named_parts(integrals)[1])[..., 0, 0]
+    found = block_elements(summands(THREE, list(named_parts(TERMS).values())), *blocks)[..., 0, 0]
     assert_allclose(found, np.transpose([expected, [mean_on_grid(overlap, both)] * 3]), rtol=1e-10)
 
 
 @pytest.mark.parametrize("forms", FORMS, ids=str)
 def test_rotated_elements_continue_the_real_ones(forms):
     """Against the polynomial through the elements of dilated functions."""
-    rng, integrals = np.random.default_rng(2), Integrals(THREE)
+    rng = np.random.default_rng(2)
     blocks, nodes = [random_block(harmonics, rng, 2) for harmonics in forms], 0.3 * np.cos(np.linspace(0, np.pi, 15))
 
-    def ratios(z, mixtures=None):
+    def ratios(z, angle=0.0):
         wider = [block._replace(basis=block.basis.dilated(np.exp(z))) for block in blocks]
-        return np.divide(*block_elements(integrals, *wider, mixtures)[0]).ravel()
+        return np.divide(
+            *block_elements(summands(THREE, rotated_parts(THREE, [angle])), *wider, is_rotated=True)[0]
+        ).ravel()
 
     expected = np.polynomial.polynomial.polyval(
         0.2j, np.polynomial.polynomial.polyfit(nodes, [*map(ratios, nodes)], 14)
     )
-    assert_allclose(ratios(0.0, rotations(integrals, [0.2])), expected, rtol=1e-7)
+    assert_allclose(ratios(0.0, 0.2), expected, rtol=1e-7)
 
 
 @pytest.mark.parametrize("forms", FORMS, ids=str)
@@ -93,8 +95,8 @@ def test_the_gradient_with_legs_matches_finite_differences(forms):
 
     def objective(sign):
         moved = Basis(*(field + sign * step for field, step in zip(bras, change, strict=True)))
-        return (integrals.run(integrals.bras(moved), as_kets(kets))[0] * weights).sum()
+        return (integrals.elements(integrals.bras(moved), as_kets(kets)) * weights).sum()
 
-    gradient = integrals.run(integrals.bras(bras), as_kets(kets), weights)[1]
+    gradient = integrals.derivatives(integrals.bras(bras), as_kets(kets), weights)
     slope = sum((g * d).sum() for g, d in zip(gradient, (change[0], change[1][:, 0], change[2]), strict=True))
     assert slope == pytest.approx((objective(1) - objective(-1)) / 2, rel=1e-6)

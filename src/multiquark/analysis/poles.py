@@ -42,9 +42,10 @@ def find_poles(scaled: ScaledSpectra, thresholds: Sequence[float]) -> list[Pole]
     poles = list(_levels("bound", scaled.unrotated, -np.inf, min(thresholds)))
     spectra = [*basis for basis in scaled.rotations]
     reference = scaled.rotations[-1][len(scaled.rotations[-1]) // 2]
+    may_miss = any(len(cluster) > 2 for channel in scaled.channels for cluster in channel.clusters)
     for place, energy in enumerate(reference.energies):
         track = _follow(energy, reference, spectra) if energy.real > min(thresholds) else None
-        if track and (pole := _pole_from_track(track, spectra, thresholds, reference.weights[place])):
+        if track and (pole := _pole_from_track(track, spectra, thresholds, reference.weights[place], may_miss)):
             poles.append(pole)
     return sorted(poles, key=lambda pole: pole.energy)
 
@@ -85,9 +86,12 @@ def _distances_from_rays(energy: complex, angle: float, starts: np.ndarray) -> F
 
 
 def _pole_from_track(
-    track: list[complex], spectra: Sequence[Rotation], thresholds: Sequence[float], weights: np.ndarray
+    track: list[complex], spectra: Sequence[Rotation], thresholds: Sequence[float], weights: np.ndarray, may_miss: bool
 ) -> Pole | None:
-    """The value is the mean of the two neighbouring angles that agree best, in the larger basis."""
+    """The value is the mean of the two neighbouring angles that agree best, in the larger basis.
+
+    With `may_miss` the list may lack a continuum, as it does those of baryons of unnatural parity.
+    """
     bases, angles = np.reshape(track, (2, -1)), [spectrum.angle for spectrum in spectra]
     best = complex(sum(min(pairwise(bases[1]), key=lambda pair: abs(pair[0] - pair[1]))) / 2)
     offsets = bases - best
@@ -100,12 +104,12 @@ def _pole_from_track(
     motions, turn = bases[:, -1] - bases[:, 0], -2j * (angles[-1] - angles[0])
     stands = (motions[:, None] / (turn * radii)).real.max() < STILL and drift < NEAR * np.abs(radii).min()
     stands = stands and drift < STABLE * np.abs(starts - best).min()
-    # A continuum that is not in the list, such as an F wave, is off the known rays, but its depth follows the angle.
+    # A continuum that is not in the list is off the known rays, but its depth follows the angle.
     turns = -best.imag > NEAR * gap and motions[1].imag / best.imag > TURNING * (angles[-1] - angles[0]) / np.mean(
         angles
     )
     # No pole lies above the real axis, beyond its error.
-    if turns or best.imag > 2 * half_error + 1e-3 * gap or not (stands or drift < DOUBTFUL * gap):
+    if (turns and may_miss) or best.imag > 2 * half_error + 1e-3 * gap or not (stands or drift < DOUBTFUL * gap):
         return None
     kind: Literal["resonance", "candidate"] = "resonance" if stands or drift < STABLE * gap else "candidate"
     # What lies outside its largest channel is held by the interior functions. If their error falls as 1/size, three

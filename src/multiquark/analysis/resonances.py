@@ -14,8 +14,8 @@ SAFETY = 2.0
 """An error is this multiple of the largest shift to a smaller basis, which is what remains if the error falls as
 the size to the power −1.4."""
 NUMERICAL, STABLE = 0.04, 1 / 3
-"""Shares of a pole's own scale. A zero that another sphere moves by more than the first belongs to the numerics. One
-that a smaller basis moves by more than the second is only a candidate."""
+"""Shares of a pole's own scale. A zero that another sphere moves by more than the first, or a smaller basis by more
+than the second, is only a candidate. One that fails both belongs to the numerics."""
 SHADOW = 0.25
 """A pole that hardly couples to a channel has a copy on that channel's other sheet. It is left out if it lies within
 this share of its distance from that threshold."""
@@ -110,7 +110,11 @@ def _pole(reactions: Reactions, strip: Strip, k: complex, nearby: float) -> Pole
     shifts = np.array([np.inf if own is None else _below_axis(strip, best, own)[0] - energy for own in followed])
     # A pole at a threshold moves by much of its distance from there, and is no less sure for that.
     scale = max(np.abs(energy - best.thresholds).min(), nearby / 4)
-    if abs(shifts[0]) > NUMERICAL * scale:
+    is_numerical, hiding = abs(shifts[0]) > NUMERICAL * scale, _hiding(best, energy, momenta)
+    is_under_threshold = (
+        np.abs(energy.real - best.thresholds).min() < -energy.imag
+    )  # The sphere's own zeros gather there.
+    if is_numerical and (len(hiding) or is_under_threshold or np.abs(shifts).max() > STABLE * scale):
         return None
     finite = np.where(np.isfinite(shifts), shifts, scale * (1 + 1j))
     errors = SAFETY * float(np.abs(finite.real).max()), 2 * SAFETY * float(np.abs(finite.imag).max())
@@ -119,9 +123,9 @@ def _pole(reactions: Reactions, strip: Strip, k: complex, nearby: float) -> Pole
         for other, own in zip(reactions.smaller, followed[1:], strict=True)
         if own is not None
     ]
-    is_stable = bool(np.abs(shifts).max() < STABLE * max(scale, nearby))
+    is_stable = bool(np.abs(shifts).max() < STABLE * max(scale, nearby)) and not is_numerical
     pole = Pole("resonance", is_stable, energy, errors, momenta, residue(best, energy, momenta), smaller)
-    if len(hiding := _hiding(best, energy, momenta)):
+    if len(hiding):
         return pole._replace(kind="virtual") if np.abs(energy - hiding).max() < nearby else None
     if energy.real < best.thresholds[0]:
         return pole._replace(kind="bound", is_stable=True, errors=(errors[0] + reactions.remaining, 0.0))

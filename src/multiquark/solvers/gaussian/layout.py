@@ -19,6 +19,9 @@ from multiquark.solvers.gaussian.reaction import Sphere
 LOWEST, HIGHEST, RATIO = 0.15, 40.0, 1.55
 """Of a series. It must span the interior Gaussians so closely that no false level is made of the rest: see
 `projection.py`."""
+MAX_PHASE, DENSE_RATIO = 7.0, 1.42
+"""A series of ratio q follows a wave for about π/ln q radians. Where the fastest wave gains more than that across the
+largest cluster, the series is as dense as rounding allows."""
 RADIUS, FALLOFF = 4.8, 3.0
 """The widest Gaussian has fallen to 1e-5 at so many of its widths. The fit's weight falls this much faster than it."""
 EXCHANGE_RANGES = 1.5
@@ -36,7 +39,7 @@ class Layout:
         self,
         families: Sequence[Family],
         top: float,
-        ratio: float = RATIO,
+        ratio: float | None = None,
         report: Callable[[int], None] = lambda done: None,
     ) -> None:
         """`top` is the highest energy that the meshes must resolve."""
@@ -46,6 +49,9 @@ class Layout:
         self.size = max((f.ground_extent for f in families if not any(f.first.orbitals)), default=families[0].extent)
         ranges = [term.radial.range for term in families[0].hamiltonian.terms if term.exchanges]
         self.size = max(self.size, EXCHANGE_RANGES * max(filter(isfinite, ranges), default=0.0))
+        momentum = sqrt(2 * max(top - min(family.thresholds().real.min() for family in families), 0))
+        phase = momentum * max(sqrt(family.reduced_mass) * family.extent for family in families)
+        ratio = ratio or (DENSE_RATIO if phase > MAX_PHASE else RATIO)
         series = [geometric_series(*self._span(family), ratio) for family in families]
         self.coupling = Coupling(families, series, report)
 
