@@ -21,10 +21,10 @@ def rate(function, operations):
 
 
 def gaussian_operations(h):
-    """For one element of AL1, as kernel.py computes it: the inverse, K, each pair's C w and terms, and the channels."""
+    """For one element of AL1, as kernel.py computes it: the inverse, K, each pair's C w and two tables, and the channels."""
     n, pairs = len(h.jacobi), len(h.pairs)
     matrices = len({term.matrix.tobytes() for term in h.terms}) + 1
-    return 4 * n**3 + 3 * n**2 + pairs * (2 * n**2 + 2 * n + 18) + 2 * matrices * (h.channels + 1)
+    return 4 * n**3 + 3 * n**2 + pairs * (2 * n**2 + 2 * n + 2 * 17) + 2 * matrices * (h.channels + 1)
 
 
 def rates():
@@ -36,7 +36,7 @@ def rates():
 
     from multiquark import load_model
     from multiquark.problem import Problem
-    from multiquark.solvers.gaussian.basis import Integrals
+    from multiquark.solvers.gaussian.basis import Integrals, as_kets
     from multiquark.solvers.gaussian.growth import fresh
     from multiquark.solvers.neural import NeuralSolver
     from multiquark.solvers.neural.compilation import Program
@@ -49,8 +49,12 @@ def rates():
     for system in SYSTEMS:
         h, solver = Problem(parse_sector(*system), load_model("AL1")).hamiltonian, NeuralSolver()
         integrals, basis = Integrals(h), fresh(packets(h), h, 100, rng).normalised(0)
-        bras, kets, count = integrals.bras(basis), integrals.kets(basis), basis.size**2 * len(h.group)
-        gaussian = rate(lambda i=integrals, b=bras, k=kets: i.run(b, k), count * gaussian_operations(h))
+        bras, kets, count = (
+            integrals.bras(basis),
+            as_kets(integrals.images(basis), len(h.group)),
+            basis.size**2 * len(h.group),
+        )
+        gaussian = rate(lambda i=integrals, b=bras, k=kets: i.elements(b, k), count * gaussian_operations(h))
         walk = solver.walk(solver.layout(h, 1), rng)
         arguments = (walk.ansatz, walk.layout.parameters(solver.recipe.width, 0, rng), walk.potential, walk.x)
         # XLA counts before it hands its matrix products to a library.

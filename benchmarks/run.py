@@ -18,6 +18,7 @@ import commands
 import gpu
 import growth
 import kernels
+import models
 import rivals
 from harness import cli
 
@@ -25,6 +26,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 OWN = {
     "commands": commands.table,
     "kernels": kernels.table,
+    "models": models.table,
     "precision": growth.precision,
     "growth": growth.tenfold,
     "landscape": growth.landscape,

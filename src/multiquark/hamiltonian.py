@@ -211,6 +211,14 @@ class Hamiltonian:
     def local_terms(self) -> list[Term]:
         return [term for term in self.terms if not term.exchanges]
 
+    def pair_axes(self, pair: Pair, *more: Matrix) -> Matrix:
+        """Columns in which all of a pair's terms are diagonal, and these matrices too.
+
+        They commute, so a sum with unrelated weights has the eigenvectors of them all.
+        """
+        matrices = [*more, *(term.matrix for term in self.terms if term.pair == pair)]
+        return np.linalg.eigh(np.tensordot(np.exp(-np.arange(len(matrices)) / 7), matrices, 1))[1]
+
     def pair_alone(self, pair: Pair, symmetric: bool = False) -> list[Hamiltonian]:
         """Two of the particles in an S wave, in each channel in which their own terms differ.
 
@@ -218,9 +226,7 @@ class Hamiltonian:
         """
         terms, order = [term for term in self.terms if term.pair == pair], _transposition(len(self.masses), pair)
         swap = next((p.matrix for p in self.group if symmetric and p.order == order), np.eye(self.channels))
-        matrices = np.array([swap, *(term.matrix for term in terms)])
-        # A pair's operators commute, so a sum with unrelated weights has the eigenvectors of them all.
-        axes = np.linalg.eigh(np.tensordot(np.exp(-np.arange(len(matrices)) / 7), matrices, 1))[1]
+        matrices, axes = np.array([swap, *(term.matrix for term in terms)]), self.pair_axes(pair, swap)
         rows = np.unique((axes * (matrices @ axes)).sum(axis=1).T.round(12), axis=0)
         masses, group = (self.masses[pair[0]], self.masses[pair[1]]), (Permutation((0, 1), np.eye(1)),)
 

@@ -12,6 +12,7 @@ from multiquark.symmetry.sector import Sector
 lazy from multiquark.solvers.gaussian.state import restore
 lazy from multiquark.solvers.neural import NeuralState
 lazy from multiquark.solvers.neural.ansatz import Ansatz
+lazy from multiquark.solvers.neural.contact import ContactAnsatz
 lazy from multiquark.solvers.papers.residual import ResidualAnsatz
 lazy from multiquark.solvers.papers.sigmoids import SigmoidAnsatz
 
@@ -35,7 +36,7 @@ class StoredWaveFunction:
         """As its solver's own type, from which that solver can go on."""
         if str(self.stored["kind"]) in ("gaussian", "molecular", "radial"):
             return restore(quark_hamiltonian(self.sector, self.model).trapped(self.trap), self.stored)
-        networks = {network.kind: network for network in (Ansatz, ResidualAnsatz, SigmoidAnsatz)}
+        networks = {network.kind: network for network in (Ansatz, ContactAnsatz, ResidualAnsatz, SigmoidAnsatz)}
         return NeuralState.restore(networks[str(self.stored["kind"])], self.stored, self.device)
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -7,6 +7,7 @@ an envelope. Y_k is 1, or a polynomial that carries orbital momentum. G = 1 + Σ
 function for each channel matrix M of the potential, and the fixed C = 1 + Σ exp(−r_ij/b) Γ_ij has its cusps.
 """
 
+from abc import abstractmethod
 from dataclasses import dataclass, field
 from functools import partial
 from math import log
@@ -28,10 +29,10 @@ BUMP_WIDTHS = (0.5, 1.0, 2.0)
 """g_M is a sum of Gaussians of these widths, in units of the pair's range, and of the pair's network input."""
 
 
-@jax.tree_util.register_dataclass
 @dataclass(frozen=True)
-class Ansatz(Network):
-    kind: ClassVar[str] = "fast"
+class Heads(Network):
+    """The sum over heads and permutations. A subclass adds the pairs' correlations."""
+
     envelope_images: Int[Array, "features group"]
     envelope_sources: Int[Array, "group features"]
     """The inverse of `envelope_images`."""
@@ -43,12 +44,10 @@ class Ansatz(Network):
     ranges: Float[Array, " pairs"]
     power: Float[Array, ""]
     """A cluster's wave function falls as exp(−a r^power)."""
-    operators: Float[Array, "channels operators*pairs*channels"]
-    """M."""
+    operators: Array
+    """M, in the form that the subclass needs."""
     orbits: Float[Array, "orbits pairs"]
     """1 where a pair belongs to a set that the group interchanges; these share their g_M."""
-    cusps: Float[Array, "channels pairs*channels"]
-    """Γ."""
     well: Float[Array, "1 pairs"]
     """Σ well × r² = −½ ω x², the trap's own Gaussian."""
     scalars: Float[Array, "heads group pairs"] | None
@@ -78,10 +77,24 @@ class Ansatz(Network):
         weights = _with_polynomials(self, layers, (exponent + -scale).exp(), features.squares, x)
         vectors = outputs[heads:].linear(lambda part: part.reshape(heads, -1, *part.shape[1:]))
         images = (weights[:, None] * vectors[:, :, :, None]).linear(partial(add_up, axis=0))
-        amplitudes = dense(self.signs, images.merged())
-        strengths = layers.linear("correlation", features.bumps).of(distances[: len(self.cores)])
-        amplitudes = _correlated(self.operators, strengths.merged(), amplitudes)
-        return _correlated(self.cusps, features.decays, amplitudes), scale
+        strengths = layers.linear("correlation", features.bumps)
+        return self.correlated(dense(self.signs, images.merged()), strengths, distances[: len(self.cores)]), scale
+
+    @abstractmethod
+    def correlated(self, amplitudes: Jet, strengths: Jet, r: Jet) -> Jet:
+        """`strengths` are the g_M of each pair, with derivatives in that pair's own distance."""
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Ansatz(Heads):
+    kind: ClassVar[str] = "fast"
+    cusps: Float[Array, "channels pairs*channels"]
+    """Γ."""
+
+    def correlated(self, amplitudes: Jet, strengths: Jet, r: Jet) -> Jet:
+        amplitudes = _correlated(self.operators, strengths.of(r).merged(), amplitudes)
+        return _correlated(self.cusps, jet.variable(r).scaled(-1 / self.cores).exp().of(r), amplitudes)
 
 
 class Features(NamedTuple):
@@ -94,11 +107,9 @@ class Features(NamedTuple):
     """(r² + 1)^(power/2) and a Gaussian for each pair, and every s."""
     bumps: Jet
     """With derivatives in each pair's own distance."""
-    decays: Jet
-    """exp(−r/b)."""
 
 
-def _features(ansatz: Ansatz, distances: Jet) -> Features:
+def _features(ansatz: Heads, distances: Jet) -> Features:
     pairs, distance = len(ansatz.cores), jet.variable(distances)
     r, squares, own = distance[:pairs], distance * distance, distances[:pairs]
     decays = r.scaled(-1 / ansatz.cores).exp()
@@ -111,10 +122,10 @@ def _features(ansatz: Ansatz, distances: Jet) -> Features:
     tails, middle = (squares + 1.0).power(ansatz.power / 2), gaussians[BUMP_WIDTHS.index(1.0)]
     envelope = combine(jnp.concatenate, [tails.of(own), middle.of(own), smooth.of(distances)])
     bumps = combine(jnp.concatenate, [gaussians, inputs[None, :pairs]])[:, None].scaled(ansatz.orbits[None])
-    return Features(squares.of(own), inputs.of(distances), envelope, bumps.merged(), decays.of(own))
+    return Features(squares.of(own), inputs.of(distances), envelope, bumps.merged())
 
 
-def _with_polynomials(ansatz: Ansatz, layers: Layers, weights: Jet, squares: Jet, x: Walkers) -> Jet:
+def _with_polynomials(ansatz: Heads, layers: Layers, weights: Jet, squares: Jet, x: Walkers) -> Jet:
     """exp(L_k) Y_k, with axes (head, permutation, orbital component, walker)."""
     if ansatz.scalars is not None and ansatz.constants is not None:
         weights = weights * (dense(ansatz.scalars, squares) + ansatz.constants)

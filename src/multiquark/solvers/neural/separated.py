@@ -11,7 +11,7 @@ import numpy as np
 
 from multiquark.hamiltonian import Hamiltonian
 from multiquark.solution import Goal, Solution, Status
-from multiquark.solvers.neural.ansatz import Ansatz
+from multiquark.solvers.neural.ansatz import Heads
 from multiquark.solvers.neural.devices import solving
 from multiquark.solvers.neural.network import Constraints, signs
 from multiquark.solvers.neural.recipe import Recipe
@@ -36,7 +36,7 @@ class SeparatedLayout(HeadLayout):
     def binding(self, head: Head) -> float:
         return self.drift
 
-    def ansatz(self) -> Ansatz:
+    def ansatz(self) -> Heads:
         """It sees only the distances inside the clusters, and cannot leave their channels."""
         h, usual = self.hamiltonian, super().ansatz()
         inside = np.resize([h.pairs.index(pair) for pair in inner_pairs(h.splits[0])], len(self.distances))

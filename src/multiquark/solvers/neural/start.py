@@ -1,7 +1,8 @@
 """The ansatz's tables and its first parameters, which follow from the Hamiltonian's terms and splits."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple, Self
 
@@ -11,7 +12,9 @@ from jax import Array
 from jaxtyping import Float
 
 from multiquark.hamiltonian import Hamiltonian, Pair
-from multiquark.solvers.neural.ansatz import BUMP_WIDTHS, GAP_CORE, Ansatz
+from multiquark.models import Screened
+from multiquark.solvers.neural.ansatz import BUMP_WIDTHS, GAP_CORE, Ansatz, Heads
+from multiquark.solvers.neural.contact import ContactAnsatz, needs_contact, pair_factor
 from multiquark.solvers.neural.network import Constraints, Parameters, signs, single
 from multiquark.solvers.packet import Packet, inner_pairs, packets, pair_variances
 
@@ -21,8 +24,12 @@ SECOND_HEAD_EXCESS = 0.1
 """The k-th further head of the lowest split starts k² times this nearer to a compact state."""
 WIDENING = 0.3
 """Each node flattens a hadron's first envelope by this share, so that it reaches the outer lobe. Found by trial."""
+SCREENED_GROWTH = 0.6
+"""Over a hadron's size, screened confinement rises about as this power of r."""
 LONGEST_RANGE = 2.2
 """Of a pair's correlations, where its terms have no shorter one: about the range of a light pair's spin force."""
+LEAST_PEAK = 0.02
+"""With this γ a pair's rounded distance is r + b exp(−r/b), within 1%."""
 SLOWEST_DECAY = 0.01
 """The envelope keeps falling at least this fast, so that Ψ stays normalisable."""
 
@@ -63,35 +70,64 @@ class HeadLayout:
     def power(self) -> float:
         """A potential that grows as r^p makes ln Ψ fall as r^(1 + p/2); any other, as r."""
         tails = [term.radial.tail for term in self.hamiltonian.terms]
-        return 1 + max([0.0] + [tail.exponent for tail in tails if tail and tail.strength]) / 2
+        screened = [SCREENED_GROWTH for term in self.hamiltonian.terms if isinstance(term.radial, Screened)]
+        return 1 + max([0.0, *screened] + [tail.exponent for tail in tails if tail and tail.strength]) / 2
 
-    def ansatz(self) -> Ansatz:
+    def ansatz(self) -> Heads:
         h, distances = self.hamiltonian, self.distances
         images = np.array([[distances.index(_gap(d, p.order)) for p in h.group] for d in distances])
         pairs = len(h.pairs)
         envelope_images = np.vstack([images[:pairs], images[:pairs] + pairs, images + 2 * pairs])
-        cores, cusps = zip(*(_cusp(h, pair) for pair in h.pairs), strict=True)
-        ranges = [min([LONGEST_RANGE] + [t.radial.range for t in h.terms if t.pair == pair]) for pair in h.pairs]
         turns = np.array([h.rearrangement(p.order) for p in h.group])
         scalars, constants = self._scalars(turns)
-        return Ansatz(
+        kind = self._with_contact() if needs_contact(h) else self._with_cusps()
+        return kind(
             forms=single(self.forms()),
             images=jax.device_put(images.astype(np.int32)),
             envelope_images=jax.device_put(envelope_images.astype(np.int32)),
             envelope_sources=jax.device_put(np.argsort(envelope_images, axis=0).T.astype(np.int32)),
             signs=signs(p.matrix for p in h.group),
-            cores=single(cores),
-            peaks=single([max([0.02, *np.linalg.eigvalsh(cusp)], key=abs) for cusp in cusps]),
-            ranges=single(ranges),
             power=single(self.power),
-            operators=single(np.moveaxis(self.operators(), 2, 0).reshape(h.channels, -1)),
-            cusps=single(np.hstack(cusps)),
             orbits=single([[pair in orbit for pair in h.pairs] for orbit in h.pair_orbits]),
             well=single(-h.trap / 2 * h.pair_weights)[None],
             scalars=scalars,
             constants=constants,
             turns=single(turns.transpose(1, 0, 2)),
             orbital=h.orbital,
+        )
+
+    def _with_cusps(self) -> Callable[..., Heads]:
+        h = self.hamiltonian
+        cores, cusps = zip(*(_cusp(h, pair) for pair in h.pairs), strict=True)
+        ranges = [min([LONGEST_RANGE] + [t.radial.range for t in h.terms if t.pair == pair]) for pair in h.pairs]
+        return partial(
+            Ansatz,
+            ranges=single(ranges),
+            cores=single(cores),
+            peaks=single([max([LEAST_PEAK, *np.linalg.eigvalsh(cusp)], key=abs) for cusp in cusps]),
+            operators=single(np.moveaxis(self.operators(), 2, 0).reshape(h.channels, -1)),
+            cusps=single(np.hstack(cusps)),
+        )
+
+    def _with_contact(self) -> Callable[..., Heads]:
+        """The mean of u is that in the first head's channels."""
+        h, vector = self.hamiltonian, self.heads[0].packet.vector
+        axes, lengths, weights, shells, cores, ranges = map(
+            np.array, zip(*(pair_factor(h, pair) for pair in h.pairs), strict=True)
+        )
+        shares = np.einsum("pca,ab,pcb->pc", axes, h.symmetrised(np.outer(vector, vector)), axes)
+        means = np.einsum("pc,pck->pk", shares, weights)
+        return partial(
+            ContactAnsatz,
+            cores=single(cores),
+            peaks=single(np.full(len(cores), LEAST_PEAK)),
+            operators=single(np.einsum("pca,opab,pcb->pco", axes, self.operators(), axes, optimize=True)),
+            ranges=single(ranges),
+            axes=single(axes),
+            shells=single(shells.T),
+            lengths=single(lengths),
+            weights=single(weights - means[:, None]),
+            means=single(means),
         )
 
     def operators(self) -> Float[np.ndarray, "operators pairs channels channels"]:
