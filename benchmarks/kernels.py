@@ -21,7 +21,7 @@ def rate(function, operations):
 
 
 def gaussian_operations(h):
-    """For one element of AL1, as kernel.py computes it: the inverse, K, each pair's C w and two tables, and the channels."""
+    """For one element of AL1: the inverse, K, each pair's C w and two tables, and the channels."""
     n, pairs = len(h.jacobi), len(h.pairs)
     matrices = len({term.matrix.tobytes() for term in h.terms}) + 1
     return 4 * n**3 + 3 * n**2 + pairs * (2 * n**2 + 2 * n + 2 * 17) + 2 * matrices * (h.channels + 1)

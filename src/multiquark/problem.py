@@ -1,15 +1,16 @@
 """A sector in a model: its hadrons, thresholds and Hamiltonian."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf
 from typing import Any
 
 from multiquark.analysis import policy
 from multiquark.analysis.driver import follow
 from multiquark.analysis.evidence import Question, Role
-from multiquark.errors import SolverError
+from multiquark.errors import InputError, SolverError
 from multiquark.hamiltonian import Hamiltonian, Split, quark_hamiltonian
 from multiquark.models import Model
 from multiquark.progress import Listener, Update
@@ -125,14 +126,26 @@ class Problem:
                 f"The mass {self.mass_mev(top):.0f} MeV", self.mass_mev(self.freeing_energy), "give a lower one"
             )
 
-    def question(self, goal: Goal, levels: int = 1) -> Question:
-        """Gaussians look at the distant rivals first, if they can."""
+    def question(self, goal: Goal, levels: int = 1, by_gaussians: bool = True) -> Question:
+        """Gaussians look at the distant rivals first, if they can. A network's verdict is otherwise its own."""
         h = self.hamiltonian
 
         def scout(candidates: list[Split]) -> list[Split]:
             return candidates if h.fields else GaussianSolver().promising_splits(h, candidates, goal.seed)
 
-        return Question(h, goal.precision, levels, scout=scout)
+        can_freeze = by_gaussians and not (h.fields or h.orbital) and len(h.masses) in (4, 5)
+        return Question(h, goal.precision, levels, scout=scout, can_freeze=can_freeze)
+
+    def checking_solvers(self) -> dict[Role, Solver]:
+        """Those that serve a verdict, whichever solver was chosen."""
+        frozen = cache(lambda: ResonatingGroups(self.hamiltonian))
+
+        def frozen_levels(hamiltonian: Hamiltonian, goal: Goal, start: Start | None = None) -> list[Solution]:
+            with suppress(InputError):  # A model's hadrons may be too sharply shaped for channel functions.
+                return frozen()(hamiltonian, goal, start)
+            return []
+
+        return {Role.INDEPENDENT: independent_levels, Role.FROZEN: frozen_levels}
 
     def goal(self, precision: float, task: str = "", **settings: Any) -> Goal:
         return self.reporting(Goal(precision, **settings), task)
@@ -161,7 +174,7 @@ class Problem:
             steps = (
                 policy.cross_checked(question, steps) if self.model.has_users_code and not own.is_pairwise else steps
             )
-            solutions = list(follow(steps, {Role.CHOSEN: solver, Role.INDEPENDENT: independent_levels}, goal).levels)
+            solutions = list(follow(steps, {Role.CHOSEN: solver} | own.checking_solvers(), goal).levels)
             if not own.sector.orbital:
                 own.check_confined(solutions[:1])
             if solutions[-1].status is not Status.CONVERGED:
@@ -170,6 +183,8 @@ class Problem:
         if self.model.suits_channel_functions(own.sector, levels.number):
             steps = policy.all_wells_first(own.question(goal))
             return list(follow(steps, {Role.CHOSEN: ResonatingGroups(own.hamiltonian)}, goal).levels)
-        if levels.rough or levels.number > 1:
+        if levels.number > 1:
             return solver(own.hamiltonian, replace(goal, threshold=own.thresholds[0].energy, give_up_early=True))
-        return list(follow(policy.trap_first(own.question(goal)), {Role.CHOSEN: solver}, goal).levels)
+        return list(
+            follow(policy.trap_first(own.question(goal)), {Role.CHOSEN: solver} | own.checking_solvers(), goal).levels
+        )

@@ -143,9 +143,9 @@ def hidden_state(depth):
     return Hamiltonian((2.0, 2.0), terms, (Permutation((0, 1), np.eye(2)),), tuple(splits))
 
 
-@pytest.mark.parametrize(("depth", "verdict"), [(0.8, "bound"), (0.1, "unbound")])
+@pytest.mark.parametrize(("depth", "verdict"), [(0.8, "undecided"), (0.1, "unbound")])
 def test_the_window_for_rivals_follows_the_strength_of_the_forces(depth, verdict):
-    """The solver here stays in the channel from which it starts, so a window of 30 MeV would miss the state."""
+    """The solver here stays in the channel from which it starts, so a window of 30 MeV would say `unbound`."""
     h = hidden_state(depth)
 
     def is_upper(own):
@@ -157,4 +157,21 @@ def test_the_window_for_rivals_follows_the_strength_of_the_forces(depth, verdict
         lambda own: -9 if is_upper(own) else 1.5,
         h,
     )
-    assert (finding.verdict, any(map(is_upper, asked))) == (verdict, verdict == "bound")
+    assert (finding.verdict, any(map(is_upper, asked))) == (verdict, verdict != "unbound")
+
+
+@pytest.mark.parametrize(
+    ("frozen", "verdict"), [((0.8, 0.85), "unbound"), ((0.8, 0.4), "undecided"), ((1.3, 1.3), "undecided")]
+)
+def test_frozen_hadrons_settle_a_close_call_unless_they_miss_what_the_free_basis_found(frozen, verdict):
+    def solver(epsilons):
+        def solve(h, goal, start):
+            epsilon = epsilons[h.trap < 0.9 * first_trap]
+            return [level(epsilon * h.trap / MEV, 0, remaining=0.001) if h.trap else on_threshold(h)]
+
+        return solve
+
+    first_trap = decide(policy.trap_first, pytest.fail)[1][0].trap
+    solvers = {Role.CHOSEN: solver((0.8, 0.79)), Role.FROZEN: solver(frozen)}
+    question = Question(PLAIN, 0.1 * MEV, can_freeze=True)
+    assert follow(policy.trap_first(question), solvers, Goal(0.0)).verdict == verdict

@@ -28,6 +28,8 @@ class Role(Enum):
     SEPARATED = auto()
     """The chosen one, with the lowest split's clusters held far apart. It gives no level where it cannot do that."""
     INDEPENDENT = auto()
+    FROZEN = auto()
+    """Channel functions of frozen hadrons, to which a wider well costs nothing. They give no level where they fail."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class Question:
     role: Role = Role.CHOSEN
     scout: Callable[[list[Split]], list[Split]] = list
     """Picks those of the distant rivals that are worth a whole calculation. By default all are."""
+    can_freeze: bool = False
+    """Whether frozen hadrons may settle a close call."""
 
     @property
     def thresholds(self) -> tuple[Split, ...]:

@@ -56,6 +56,10 @@ def trap_first(question: Question, evidence: Evidence | None = None) -> Policy[F
             continue
         if reason := verdict.why_unbound(evidence.trapped):
             return Finding("unbound", reason, evidence)
+        if question.can_freeze and not wells and not _suggests_binding(evidence, MAY_BIND):
+            frozen = yield from _every_well(question, Role.FROZEN, evidence.trapped[0])
+            if frozen.trapped and (reason := verdict.why_unbound(frozen.trapped)):
+                return Finding("unbound", reason, replace(evidence, trapped=frozen.trapped))
         if _suggests_binding(evidence, MAY_BIND):
             evidence = yield from _released(question, evidence)
             if _suggests_binding(evidence, SURELY_BINDS) and not question.why_bound(evidence):
@@ -93,23 +97,43 @@ def all_wells_first(question: Question) -> Policy[Finding]:
 
     Each basis is tried in all the wells before the next is asked for, by giving the solver a start.
     """
+    evidence = yield from _every_well(question, question.role)
+    if evidence.trapped and (reason := verdict.why_unbound(evidence.trapped)):
+        return Finding("unbound", reason, evidence)
+    evidence = evidence.with_free((yield question.free()))
+    return _conclusion(question, evidence, _why_undecided(question, evidence))
+
+
+def _every_well(question: Question, role: Role, bound: TrappedLevel | None = None) -> Policy[Evidence]:
+    """Until the levels show the system to be unbound, or one surely lies under the threshold.
+
+    A basis does not count if its first level lies over that `bound`, since it has then missed something.
+    """
     evidence, start = Evidence(), None
     for _ in range(BASES if question.can_trap else 0):
         evidence = Evidence()
         for scale in (*WIDER_WELLS, WIDER_WELLS[-1] / 3):
             trapped = question.hamiltonian.trapped(frequency := scale * _strongest_trap(question))
-            (held,) = yield Calculation(trapped, COARSE_EPSILON * frequency, question.role, start=start)
-            level, start = TrappedLevel.of(trapped, lowest_in_trap(question.thresholds, frequency), held), None
-            evidence = replace(evidence, trapped=(*evidence.trapped, level), held=held).after(held)
-            if reason := verdict.why_unbound(evidence.trapped):
-                return Finding("unbound", reason, evidence)
-            if level.epsilon < 0:
+            if not (levels := (yield Calculation(trapped, COARSE_EPSILON * frequency, role, start=start))):
+                return Evidence()
+            held, start = levels[0], None
+            level = TrappedLevel.of(trapped, lowest_in_trap(question.thresholds, frequency), held)
+            if bound and scale == WIDER_WELLS[0] and verdict.lowest_epsilon(level) > bound.epsilon:
                 break
-        if level.epsilon + level.remaining < 0 or not evidence.can_go_on:
+            evidence = replace(evidence, trapped=(*evidence.trapped, level), held=held).after(held)
+            if verdict.why_unbound(evidence.trapped):
+                return evidence
+            if level.epsilon < 0 or (bound and _has_fallen(evidence)):
+                break
+        if level.epsilon + level.remaining < 0 or not evidence.can_go_on or (bound and _has_fallen(evidence)):
             break
         start = held
-    evidence = evidence.with_free((yield question.free()))
-    return _conclusion(question, evidence, _why_undecided(question, evidence))
+    return evidence
+
+
+def _has_fallen(evidence: Evidence) -> bool:
+    """Under the ε of zero binding, from where no better basis could show the system to be unbound."""
+    return bool(evidence.trapped) and evidence.trapped[-1].epsilon < 0.5
 
 
 def sharpened(question: Question, policy: Policy[Finding]) -> Policy[Finding]:
@@ -263,6 +287,8 @@ def _trapped_level(
         )
         level = TrappedLevel.of(hamiltonian, lowest, start)
         settled = verdict.why_unbound([*evidence.trapped, level]) if origin is lowest else verdict.clears_binding(level)
+        # Frozen hadrons take a close call further at less cost than a finer level would.
+        settled = settled or (question.can_freeze and origin is lowest and not evidence.trapped)
         if start.status is not Status.CONVERGED or settled or precision <= finest or not _could_pass(evidence, level):
             return level, start
         precision /= 2.5

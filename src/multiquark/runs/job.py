@@ -10,7 +10,7 @@ from multiquark.analysis import policy
 from multiquark.analysis.driver import follow
 from multiquark.analysis.evidence import Finding, Role
 from multiquark.models import Model
-from multiquark.problem import Problem, independent_levels
+from multiquark.problem import Problem
 from multiquark.progress import Listener
 from multiquark.requests.commands import Settings
 from multiquark.requests.methods import ChannelFunctions, Gaussians, Method
@@ -88,12 +88,12 @@ class Job:
 
     def _find(self, goal: Goal, problem: Problem) -> Finding:
         method, h = self.method, problem.hamiltonian
-        question = problem.question(goal, self.settings.states)
+        question = problem.question(goal, self.settings.states, not method.uses_network)
         steps = method.policy(question, self.release, self._start(problem))
         if self.needs_check:
             steps = policy.cross_checked(question, steps)
         chosen = method.solver(h, archive.as_trial(self.guide, h, method.device) if self.guide else None)
-        solvers = {Role.CHOSEN: chosen, Role.SEPARATED: method.separated, Role.INDEPENDENT: independent_levels}
+        solvers = {Role.CHOSEN: chosen, Role.SEPARATED: method.separated} | problem.checking_solvers()
         return follow(steps, solvers, problem.reporting(goal))
 
     def _start(self, problem: Problem) -> Start | None:

@@ -81,7 +81,7 @@ class Integrals:
     def __init__(self, hamiltonian: Hamiltonian, terms: Sequence[Term] | None = None, kinetic: float = 1.0):
         self.hamiltonian, self.orbital = hamiltonian, hamiltonian.orbital
         self.summands = summands(hamiltonian, [Part(kinetic, hamiltonian.potential if terms is None else terms)])
-        self.stages = stages(self.summands, *[Harmonics.single(self.orbital)] * 2, None)
+        self.stages = stages(self.summands, own := Harmonics.single(self.orbital), own, None)
 
     def between(self, bra: Harmonics, ket: Harmonics, space: np.ndarray | None = None) -> Self:
         """For functions with these harmonics. The kets' vectors may be coordinates in a space of a few channels."""

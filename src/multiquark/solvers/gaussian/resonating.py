@@ -5,9 +5,9 @@ that takes hundreds of functions. Here the clusters' own error drops out, since 
 ones.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import islice
 from math import inf, log, nan
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from multiquark.hamiltonian import Hamiltonian, Split
-from multiquark.solution import Estimate, Goal, Progress, Solution, Start, Status
+from multiquark.solution import Amplitudes, Arrays, Estimate, Goal, Progress, Solution, Start, Status
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.clusters import Clusters, Sizes
 from multiquark.solvers.gaussian.continuum import MARGIN, Family, in_families, natural_frequency, open_channels
@@ -33,8 +33,8 @@ from multiquark.threads import one_blas_thread
 
 class Stage(NamedTuple):
     baryon: int
-    """The Gaussians of a baryon in a channel near the lowest. One in a higher channel has half as many, but
-    3 at least."""
+    """The Gaussians of a hadron in a channel near the lowest; a baryon beside a meson can afford twice as many. One in
+    a higher channel has half as many, but 3 at least."""
     response: int
     """Those of a response, and of the compact level. A higher channel's response is that of two stages before."""
     closed: float
@@ -113,6 +113,24 @@ class _Basis:
         return MolecularState(hamiltonian, [*pieces, plain])
 
 
+@dataclass(frozen=True, eq=False)
+class _Unbuilt:
+    """A state that is built when it is first used, which that of most wells never is."""
+
+    build: Callable[[], MolecularState]
+
+    @cached_property
+    def built(self) -> MolecularState:
+        with one_blas_thread():
+            return self.build()
+
+    def __call__(self, x: np.ndarray) -> Amplitudes:
+        return self.built(x)
+
+    def arrays(self) -> Arrays:
+        return self.built.arrays()
+
+
 class ResonatingGroups:
     """A solver for one system, which keeps its bases from one trap to the next."""
 
@@ -134,8 +152,8 @@ class ResonatingGroups:
                 self._add_basis(goal)
             history, basis = self._history(trap), self._bases[-1]
             level, sphere, vector = basis.level(trap)
-            state = basis.state(hamiltonian, level + basis.threshold, sphere, vector)
-            parts, distances = ({}, np.zeros(0)) if trap else state.observables()
+            state = _Unbuilt(partial(basis.state, hamiltonian, level + basis.threshold, sphere, vector))
+            parts, distances = ({}, np.zeros(0)) if trap else state.built.observables()
         goal.report(history[-1])
         energy, remaining = history[-1].energy if trap else sum(p.value for p in parts.values()), history[-1].remaining
         if remaining < goal.precision and (trap or level < 0):
@@ -179,7 +197,8 @@ class ResonatingGroups:
         if number and stage._replace(response=0, unseen=0) == STAGES[number - 1]._replace(response=0, unseen=0):
             layout = self._bases[-1].layout
         else:
-            baryons = {True: Sizes(1, stage.baryon), False: Sizes(1, max(3, stage.baryon // 2))}
+            baryon = stage.baryon * (1 if len(self.h.masses) == 6 else 2)
+            baryons = {True: Sizes(stage.baryon, baryon), False: Sizes(3, max(3, stage.baryon // 2))}
             groups = in_families(open_channels(self._clusters, lowest, self._unit, stage.closed))
             families = [Family.of(self._clusters, own, baryons[is_near(own[0])]) for own in groups]
             layout = Layout(families, lowest, stage.ratio, partial(_report_integrals, goal))

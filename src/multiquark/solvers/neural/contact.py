@@ -1,9 +1,9 @@
 """Correlations for forces that are strong, short and singular, like the Yukawa terms of a chiral model.
 
-Two quarks in contact then gain a factor F = exp(u(r)) of up to 5, which differs between their channels. That is too much
-for one sum 1 + Σ (F − 1) over the pairs, and their operators do not commute. So u is cut into shells, and each shell's
-sum acts on the result of the wider ones. A narrow shell is weak and seldom holds two pairs, so the cusps stay nearly
-exact. The learned g_M join the widest shell, and the mean of u over the channels is a plain factor.
+Two quarks in contact then gain a large factor F = exp(u(r)), which differs between their channels. One sum
+1 + Σ (F − 1) over the pairs would spoil each pair's cusp, and their operators do not commute. So u is cut into shells,
+and each shell's sum acts on the result of the wider ones. A narrow shell is weak and seldom holds two pairs, so the
+cusps stay nearly exact. The learned g_M join the widest shell, and the mean of u over the channels is a plain factor.
 """
 
 from dataclasses import dataclass
