@@ -120,6 +120,29 @@ def test_the_hidden_charm_pentaquarks_have_the_poles_of_the_prototype(
 
 
 @pytest.mark.slow
+def test_complex_scaling_sees_the_lowest_pentaquark_once_it_lies_under_the_next_threshold(al1):
+    """With the real mass it lies just over Dbar* Lambda_c, whose rotated continuum hides it."""
+    model = replace(al1, masses=al1.masses | {"c": 1.65})
+    result = mq.resonances("cqqqc~", "1/2", "1/2", model=model, window=(3910, 3955), method="auto")
+    print(*(pole.cells()[:4] for pole in result.poles), *result.comparison, sep="\n")
+    assert [pole.threshold.name for pole in result.poles] == ["Dbar Sigma_c"]
+    assert ["agrees" in line for line in result.comparison] == [True]
+
+
+@pytest.mark.slow
+def test_a_pole_among_excited_charmonia_is_that_of_complex_scaling():
+    """Its fastest wave has 1 GeV. Complex scaling has it at 7120.9 ± 0.4 MeV, with a width of 16.6 ± 0.3."""
+    result = mq.resonances("ccc~c~", 0, 2, window=(6900, 7300), charge_parity="+")
+    pole = min(result.poles, key=lambda pole: abs(pole.mass_mev - 7121))
+    assert (pole.kind, pole.mass_mev, pole.width_mev) == (
+        "resonance",
+        pytest.approx(7120.9, abs=1.3),
+        pytest.approx(16.6, abs=0.6),
+    )
+    assert result.s_matrix_error < 0.05
+
+
+@pytest.mark.slow
 def test_the_narrow_pentaquark_has_the_partial_widths_of_the_prototype(hidden_charm):
     shares = {"Dbar* Lambda_c": 1.63, "Dbar Sigma_c*": 1.09, "J/psi N": 0.75}
     assert pole_near(hidden_charm["3/2"], "Dbar* Sigma_c", -2.35)[0].partial_widths_mev == pytest.approx(
