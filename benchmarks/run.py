@@ -20,6 +20,7 @@ import growth
 import kernels
 import models
 import rivals
+import smatrix
 from harness import cli
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
@@ -27,6 +28,7 @@ OWN = {
     "commands": commands.table,
     "kernels": kernels.table,
     "models": models.table,
+    "smatrix": smatrix.table,
     "precision": growth.precision,
     "growth": growth.tenfold,
     "landscape": growth.landscape,

@@ -175,3 +175,10 @@ def test_frozen_hadrons_settle_a_close_call_unless_they_miss_what_the_free_basis
     solvers = {Role.CHOSEN: solver((0.8, 0.79)), Role.FROZEN: solver(frozen)}
     question = Question(PLAIN, 0.1 * MEV, can_freeze=True)
     assert follow(policy.trap_first(question), solvers, Goal(0.0)).verdict == verdict
+
+
+def test_a_free_level_above_the_trapped_one_is_solved_again_from_that():
+    """A trap only raises the energy, so that free run has settled on a higher state."""
+    found = iter([level(-1)])
+    finding, _ = decide(policy.trap_first, lambda h: next(found, level(-40)), lambda h: -20 * MEV / h.trap)
+    assert finding.levels[0].energy.value == -40 * MEV

@@ -61,6 +61,10 @@ def test_a_built_in_model_passes_the_checks_and_survives_printing(tmp_path, name
     )
 
 
+def test_a_formula_with_other_spaces_and_signs_is_the_same_model(tmp_path):
+    assert read(tmp_path, model_text("BGS").replace('"-4/3 * alpha_s"', '"−4 / 3×alpha_s"')).label == "BGS"
+
+
 def test_a_parameter_changes_every_term_that_shares_it(tmp_path):
     usual, (c, q) = mq.load_model("Salamanca"), map(Quark, "cq")
     in_python = replace(usual, parameters=usual.parameters | {"alpha_0": 2 * 2.118})

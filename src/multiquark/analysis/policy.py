@@ -62,7 +62,8 @@ def trap_first(question: Question, evidence: Evidence | None = None) -> Policy[F
                 return Finding("unbound", reason, replace(evidence, trapped=frozen.trapped))
         if _suggests_binding(evidence, MAY_BIND):
             evidence = yield from _released(question, evidence)
-            if _suggests_binding(evidence, SURELY_BINDS) and not question.why_bound(evidence):
+            is_missed = evidence.held and verdict.exceeds(evidence.free[0], evidence.held, question.precision)
+            if is_missed or (_suggests_binding(evidence, SURELY_BINDS) and not question.why_bound(evidence)):
                 evidence = yield from _pursued(question, evidence)
     evidence = yield from _released(question, evidence)
     if question.thresholds and not evidence.trapped and not question.why_bound(evidence):

@@ -5,7 +5,8 @@ from importlib import resources
 from typing import Any
 
 from multiquark.errors import InputError, one_of
-from multiquark.models.terms import in_natural_units
+from multiquark.models.formulas import simplified
+from multiquark.models.terms import with_formulas
 
 BUILT_IN = ("AL1", "AP1", "AL2", "AP2", "Bhaduri", "BGS", "Salamanca")
 # Wu, Meng and Zhu, arXiv:2506.20555, who give them for AL1.
@@ -26,7 +27,7 @@ def built_in_table(source: object) -> dict[str, Any] | None:
     name, *options = (part.strip().lower().replace("_", "-") for part in str(source).split("+"))
     if not (own := built_in_name(name)) or str(source).lower().endswith(".toml"):
         return None
-    table = in_natural_units(tomllib.loads(built_in_text(own)))
+    table = with_formulas(tomllib.loads(built_in_text(own)), simplified)
     for option in sorted(set(options)):
         if option not in VARIANTS:
             raise InputError(f"A model has no option {option[:30]!r}: choose {one_of(VARIANTS)}.")

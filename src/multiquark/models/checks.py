@@ -18,9 +18,9 @@ from multiquark.models.formula_checks import (
     check_use,
     dimension_fault,
 )
-from multiquark.models.formulas import Scope
+from multiquark.models.formulas import Scope, simplified
 from multiquark.models.operators import FLAVOUR_OPERATORS, Operator
-from multiquark.models.terms import REQUIRED, Form, PairTerm, formulas_in, in_natural_units, pair_key
+from multiquark.models.terms import REQUIRED, Form, PairTerm, formulas_in, pair_key, with_formulas
 from multiquark.symmetry.parsing import read_quarks
 from multiquark.symmetry.quarks import FLAVOURS, LIGHT_NAMES
 
@@ -129,8 +129,8 @@ def checked(table: dict[str, Any], whole: bool = True) -> dict[str, Any]:
     check_long_distance(list(by_pair.values()))
     if whole:
         check_confinement(list(by_pair.values()), table.get("flux_tube", 0.0))
-    terms = {name: _with_formulas(name, term, typed[name], masses) for name, term in numbers.items()}
-    return in_natural_units(table | {"terms": terms})
+    terms = {name: _as_typed(name, term, typed[name], masses) for name, term in numbers.items()}
+    return with_formulas(table | {"terms": terms}, simplified)
 
 
 def _validated(schema: type[_Table], table: dict[str, Any], scope: Scope | None) -> dict[str, Any]:
@@ -141,9 +141,7 @@ def _validated(schema: type[_Table], table: dict[str, Any], scope: Scope | None)
         raise InputError(_explained(fault)) from None
 
 
-def _with_formulas(
-    name: str, numbers: dict[str, Any], typed: dict[str, Any], flavours: Iterable[str]
-) -> dict[str, Any]:
+def _as_typed(name: str, numbers: dict[str, Any], typed: dict[str, Any], flavours: Iterable[str]) -> dict[str, Any]:
     formulas = formulas_in(typed)
     pairs = {key: formulas.get(f"pairs.{key}", factor) for key, factor in numbers.get("pairs", {}).items()}
     term = {key: formulas.get(key, value) for key, value in numbers.items()}

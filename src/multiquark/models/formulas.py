@@ -93,6 +93,11 @@ def simplified(value: Any) -> Any:
     return Scope()(value) if isinstance(value, str) and not names_in(value) else value
 
 
+def spelling(formula: Formula) -> Formula:
+    """The same for all ways to type one formula."""
+    return ast.unparse(_parsed(formula)) if isinstance(formula, str) else formula
+
+
 class Scope:
     """Gives formulas their values."""
 

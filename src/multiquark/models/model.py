@@ -12,8 +12,8 @@ lazy import json
 
 from multiquark.errors import InputError
 from multiquark.models.built_in import built_in_table
-from multiquark.models.formulas import Formula, Scope
-from multiquark.models.terms import FunctionTerm, PairTerm
+from multiquark.models.formulas import Formula, Scope, spelling
+from multiquark.models.terms import FunctionTerm, PairTerm, with_formulas
 from multiquark.symmetry.quarks import Quark
 from multiquark.symmetry.sector import Sector
 lazy from multiquark.models.checks import checked, tidied  # Pydantic is slow to import.
@@ -138,6 +138,8 @@ class Model:
 
 
 def _digest(table: dict[str, Any]) -> str:
-    physics = {key: value for key, value in table.items() if key not in ("name", "description")}
+    physics = {
+        key: value for key, value in with_formulas(table, spelling).items() if key not in ("name", "description")
+    }
     text = json.dumps(json.loads(json.dumps(physics, default=float), parse_int=float), sort_keys=True)  # 1 is 1.0.
     return hashlib.sha256(text.encode()).hexdigest()[:20]

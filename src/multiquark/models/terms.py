@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 lazy import numpy as np  # Importing the package loads no NumPy.
 
-from multiquark.models.formulas import Formula, Scope, simplified
+from multiquark.models.formulas import Formula, Scope
 from multiquark.models.operators import Operator
 from multiquark.models.radial import (
     Cored,
@@ -131,16 +131,16 @@ def formulas_in(term: Mapping[str, Any]) -> dict[str, str]:
     return {key: value for key, value in numbers.items() if isinstance(value, str)}
 
 
-def with_numbers(term: Mapping[str, Any], number: Callable[[Formula], Formula] = simplified) -> dict[str, Any]:
+def with_numbers(term: Mapping[str, Any], number: Callable[[Formula], Formula]) -> dict[str, Any]:
     """A term's table, with this function applied wherever a formula may stand."""
     pairs = {"pairs": {key: number(factor) for key, factor in term["pairs"].items()}} if "pairs" in term else {}
     return {key: number(value) if key in NUMBERS else value for key, value in term.items()} | pairs
 
 
-def in_natural_units(model: Mapping[str, Any]) -> dict[str, Any]:
-    """A model's table, in which only the formulas that hold names are left as text."""
-    plain = {key: {k: simplified(v) for k, v in model[key].items()} for key in ("masses", "parameters") if key in model}
-    return {**model, **plain, "terms": {name: with_numbers(term) for name, term in model["terms"].items()}}
+def with_formulas(model: Mapping[str, Any], change: Callable[[Formula], Formula]) -> dict[str, Any]:
+    """The same for a whole model's table."""
+    plain = {key: {k: change(v) for k, v in model[key].items()} for key in ("masses", "parameters") if key in model}
+    return {**model, **plain, "terms": {name: with_numbers(term, change) for name, term in model["terms"].items()}}
 
 
 def _plain(value: Any) -> Any:
