@@ -21,6 +21,8 @@ from multiquark.solvers.neural import jet
 from multiquark.solvers.neural.ansatz import Heads
 from multiquark.solvers.neural.jet import Jet, add_up, combine, dense
 
+STRONG = 0.2
+"""Of μκ × range, which is about u(0). The plain ansatz keeps its cusp factor under this."""
 FREQUENCY = 0.4
 """A pair's size is taken as that of an oscillator with this usual frequency. The next four are shares of that size."""
 CORE, RANGE = 0.15, 0.45
@@ -67,8 +69,9 @@ def _by_pair(weights: Float[Array, "pairs channels terms"], functions: Jet) -> J
 
 
 def needs_contact(h: Hamiltonian) -> bool:
-    """Whether a force of finite range is singular."""
-    return any(term.radial.cusp and not term.radial.tail for term in h.terms)
+    """Whether a force of finite range is singular, and strong."""
+    singular = [term for term in h.terms if term.radial.cusp and not term.radial.tail]
+    return any(h.reduced_mass(t.pair[:1], t.pair[1:]) * abs(t.radial.cusp) * t.radial.range > STRONG for t in singular)
 
 
 class PairFactor(NamedTuple):

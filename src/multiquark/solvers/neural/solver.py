@@ -87,7 +87,12 @@ class NeuralSolver:
         shapes = jax.tree.map(np.shape, [layout.parameters(self.recipe.width, 0, np.random.default_rng(0))])
         fits = shapes == jax.tree.map(np.shape, earlier.networks[:1])
         own, stored = layout.ansatz(), earlier.ansatz
-        if not (fits and np.allclose(own.forms, stored.forms) and np.array_equal(own.images, stored.images)):
+        if not (
+            fits
+            and own.kind == stored.kind
+            and np.allclose(own.forms, stored.forms)
+            and np.array_equal(own.images, stored.images)
+        ):
             return []
         trainers = [
             self.trainer.warm(self._walk(layout, goal, level), self.recipe, earlier.networks[:level], network)
