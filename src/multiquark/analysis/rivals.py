@@ -19,7 +19,8 @@ def contact_attraction(h: Hamiltonian, split: Split) -> float:
     """
     singlets = sum(other.projector for other in h.splits if other.clusters == split.clusters)
     between = [t for t in h.terms if not any(set(t.pair) <= set(cluster) for cluster in split.clusters)]
-    acting = [t for t in between if t.exchanges or np.abs(singlets @ t.matrix @ singlets).max() > 1e-9]
+    probe = singlets @ np.random.default_rng(0).normal(size=h.channels)  # Only a zero matrix takes it to zero.
+    acting = [t for t in between if t.exchanges or np.abs(singlets @ (t.matrix @ probe)).max() > 1e-9]
     if not acting:
         return 0.0
     size = split.radius or min(term.radial.range for term in acting)  # Points have only the force's own scale.

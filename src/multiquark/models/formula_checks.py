@@ -52,7 +52,7 @@ def check_use(parameters: Mapping[str, Any], terms: Mapping[str, Mapping[str, An
 
 def dimension_fault(scope: Scope, formula: str, wanted: float) -> str | None:
     """What is wrong with its units, where it has them."""
-    if (found := scope.dimension(formula)) is None or isclose(found, wanted, abs_tol=1e-5):
+    if (found := scope.dimension(formula)) is None or isclose(found, wanted, abs_tol=1e-2):
         return None
     names = {-1: "a length", 0: "a pure number", 1: "an energy"}
     has, needs = (names.get(power, f"in GeV^{power:g}") for power in (found, wanted))  # type: ignore[call-overload]

@@ -137,10 +137,13 @@ class Scope:
         return round(math.log2(abs(Scope(*self._arguments, gev=2.0)(formula) / value) or 1), 6)
 
     def _has_units(self, formula: Formula) -> bool:
-        if not isinstance(formula, str):
-            return False
-        own = [self.parameters[name] for name in names_in(formula) & self.parameters.keys()]
-        return all(map(self._has_units, own)) and bool(own or re.search("(?i)[GM]eV|fm", formula))
+        """Whether all the numbers from which it is built have them."""
+        reached, waiting = {formula}, [formula]
+        while waiting:
+            new = {self.parameters[name] for name in names_in(waiting.pop()) & self.parameters.keys()} - reached
+            reached, waiting = reached | new, [*waiting, *new]
+        plain = [each for each in reached if not names_in(each) & self.parameters.keys()]
+        return all(isinstance(each, str) and re.search("(?i)[GM]eV|fm", each) for each in plain)
 
     def _value(self, node: ast.expr) -> float:
         match node:

@@ -7,12 +7,14 @@ however sharp V is, so polynomial pieces give them to about 1e-13. An element th
 
 from functools import cache, lru_cache
 from math import gamma, log
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from jaxtyping import Float
 from numpy.polynomial import chebyshev, legendre
 
 from multiquark.hamiltonian import Term
+from multiquark.models import Radial
 from multiquark.solvers.gaussian.lanes import COEFFICIENTS, OCTAVES, PIECE_BITS, PIECES
 from multiquark.solvers.gaussian.radial import corners
 
@@ -24,6 +26,9 @@ PANELS = 2 * OCTAVES + INSIDE + OUTSIDE - 1
 
 type Samples = Float[np.ndarray, "PANELS NODES"]
 type MeanTable = Float[np.ndarray, "PIECES COEFFICIENTS"]
+
+_samples = WeakKeyDictionary[Term, Samples]()
+"""They last as long as their term, whose matrix may be large."""
 
 
 @cache
@@ -37,19 +42,24 @@ def _distance(panels: np.ndarray) -> np.ndarray:
     return np.asarray(np.exp(PANEL * (panels - OCTAVES - INSIDE)))
 
 
-@lru_cache(maxsize=1024)
 def samples(term: Term) -> Samples:
+    if (known := _samples.get(term)) is None:
+        known = _samples[term] = _sampled(term.radial)
+    return known
+
+
+def _sampled(radial: Radial) -> Samples:
     """V at the nodes. A form with corners is first projected on each panel's polynomials, which keeps its means."""
-    (nodes, weights), bends = _rule(), corners(term.radial)
+    (nodes, weights), bends = _rule(), corners(radial)
     if not len(bends):
-        return np.asarray(term.radial(_distance(np.arange(PANELS)[:, None] + nodes)), dtype=float)
+        return np.asarray(radial(_distance(np.arange(PANELS)[:, None] + nodes)), dtype=float)
     cuts = np.clip(np.log(bends[bends > 0]) / PANEL + OCTAVES + INSIDE, 0, PANELS)
     edges = np.union1d(np.arange(PANELS + 1), cuts)
     panels, widths = edges[:-1].astype(int), np.diff(edges)[:, None]
     points = edges[:-1, None] + widths * nodes
     polynomials = legendre.legvander(2 * (points - panels[:, None]) - 1, NODES - 1)
     moments = np.zeros((PANELS, NODES))
-    np.add.at(moments, panels, np.einsum("in,ink->ik", term.radial(_distance(points)) * widths * weights, polynomials))
+    np.add.at(moments, panels, np.einsum("in,ink->ik", radial(_distance(points)) * widths * weights, polynomials))
     return np.asarray(moments * (2 * np.arange(NODES) + 1) @ legendre.legvander(2 * nodes - 1, NODES - 1).T)
 
 
