@@ -66,7 +66,15 @@ def test_thresholds_and_hadrons_print_tables_and_json():
 
 
 def test_a_printed_model_is_a_file_that_gives_the_same_model(tmp_path):
-    assert [model["name"] for model in json.loads(run("models --json").stdout)] == ["AL1", "AP1", "AL2", "AP2"]
+    assert [model["name"] for model in json.loads(run("models --json").stdout)] == [
+        "AL1",
+        "AP1",
+        "AL2",
+        "AP2",
+        "Bhaduri",
+        "BGS",
+        "Salamanca",
+    ]
     assert "smooth core" in run("models").stdout
     for name in ("ap2", "AL1+three-body"):
         (path := tmp_path / "copy.toml").write_text(run(f"models {name}").stdout)

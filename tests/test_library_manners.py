@@ -45,7 +45,7 @@ def test_the_documented_names_and_paths_work():
     from multiquark.channels import Channels
 
     assert mq.models.radial is radial
-    assert [model.name for model in mq.models()] == ["AL1", "AP1", "AL2", "AP2"]
+    assert [model.name for model in mq.models()] == ["AL1", "AP1", "AL2", "AP2", "Bhaduri", "BGS", "Salamanca"]
     assert isinstance(state := mq.solve("cc~", 0, 0, method="gaussian"), mq.State)
     assert Channels(state.problem.sector).colour.states.shape == (1, 3, 3)
     assert list(inspect.signature(mq.solve).parameters)[:3] == ["system", "isospin", "spin"]

@@ -181,6 +181,11 @@ def confines(radial: Radial) -> bool:
     return isinstance(plain, Screened) or bool(radial.tail and radial.tail.exponent > 0)
 
 
+def is_users_form(radial: Radial) -> bool:
+    """Nothing is known of such a one, and it may give other values the next time."""
+    return type(radial.inner if isinstance(radial, Cored) else radial).__module__ != __name__
+
+
 def smeared_delta(strength: float, width: float) -> Gaussian:
     """strength · exp(−r²/r₀²) / (π^(3/2) r₀³), which tends to strength · δ³(r)."""
     return Gaussian(strength / (pi**1.5 * width**3), width)

@@ -14,7 +14,7 @@ from jaxtyping import Float
 from numpy.polynomial import chebyshev, legendre
 
 from multiquark.hamiltonian import Term
-from multiquark.models import Radial
+from multiquark.models.radial import Radial, is_users_form
 from multiquark.solvers.gaussian.lanes import COEFFICIENTS, OCTAVES, PIECE_BITS, PIECES
 from multiquark.solvers.gaussian.radial import corners
 
@@ -43,6 +43,8 @@ def _distance(panels: np.ndarray) -> np.ndarray:
 
 
 def samples(term: Term) -> Samples:
+    if is_users_form(term.radial):
+        return _sampled(term.radial)
     if (known := _samples.get(term)) is None:
         known = _samples[term] = _sampled(term.radial)
     return known

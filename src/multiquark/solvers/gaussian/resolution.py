@@ -14,7 +14,7 @@ import numpy as np
 from multiquark.errors import InputError
 from multiquark.hamiltonian import Hamiltonian, Term
 from multiquark.models import Power
-from multiquark.models.radial import confines
+from multiquark.models.radial import confines, is_users_form
 from multiquark.solvers.gaussian.basis import Basis, Integrals
 from multiquark.solvers.gaussian.radial import corners, geometric_series, grid, radial_levels
 from multiquark.solvers.gaussian.spectrum import diagonalise
@@ -52,7 +52,7 @@ def unresolved_energy(h: Hamiltonian, precision: float = inf) -> float:
 def _needs_a_trial(h: Hamiltonian, term: Term) -> bool:
     """A table, a user's own form, or a wall."""
     radial = term.radial
-    if len(corners(radial)) or type(radial).__module__ != Power.__module__:
+    if len(corners(radial)) or is_users_form(radial):
         return True
     if radial.tail:
         return False
