@@ -152,7 +152,7 @@ def test_a_stiff_pair_scatters_a_third_particle_in_the_folded_potential():
     square = force.range**2 + 1 / (4 * spring**0.5)
     folded = Gaussian(force.strength * (force.range**2 / square) ** 1.5, square**0.5)
     exact = [np.arctan(p / p_cot_delta(folded, 2.0, 0, p)) for p in np.sqrt(4 * energies)]
-    assert_allclose(collision.phase_shifts(reaction, 0, reaction.thresholds[0] + energies), exact, atol=1e-3)
+    assert_allclose(collision.phase_shifts(reaction, 0, reaction.thresholds[0] + energies), exact, atol=2e-4)
 
 
 @pytest.mark.parametrize(("aligned", "phases"), [(False, (2.553, 2.0673, 1.6964)), (True, (2.9388, 2.7171, 2.4996))])
@@ -183,6 +183,8 @@ def test_the_direct_part_in_closed_form_completes_the_exchange(al1, name, reach)
     channels = open_channels(clusters := Clusters(h), h.splits[0].energy + reach, 0.5)
     families = [Family.of(clusters, own, Sizes(3, 3)) for own in in_families(channels)]
     coupling = Coupling(families, [np.array([0.02, 0.5])] * len(families))
-    whole = np.block([[block_elements(coupling.integrals, a, b)[0] for b in coupling.blocks] for a in coupling.blocks])
+    whole = np.block(
+        [[block_elements(coupling.integrals.summands, a, b)[0] for b in coupling.blocks] for a in coupling.blocks]
+    )
     assert len(channels) > 2
     assert_allclose(coupling.matrices, whole, atol=1e-9)

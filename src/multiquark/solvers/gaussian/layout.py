@@ -21,7 +21,8 @@ LOWEST, HIGHEST, RATIO = 0.15, 40.0, 1.55
 `projection.py`."""
 MAX_PHASE, DENSE_RATIO = 7.0, 1.42
 """A series of ratio q follows a wave for about π/ln q radians. Where the fastest wave gains more than that across the
-largest cluster, the series is as dense as rounding allows."""
+largest cluster, the series is as dense as rounding allows. So it is beside a local potential, which would otherwise
+act a second time on what the series leaves of an interior Gaussian."""
 RADIUS, FALLOFF = 4.8, 3.0
 """The widest Gaussian has fallen to 1e-5 at so many of its widths. The fit's weight falls this much faster than it."""
 EXCHANGE_RANGES = 1.5
@@ -51,7 +52,8 @@ class Layout:
         self.size = max(self.size, EXCHANGE_RANGES * max(filter(isfinite, ranges), default=0.0))
         momentum = sqrt(2 * max(top - min(family.thresholds().real.min() for family in families), 0))
         phase = momentum * max(sqrt(family.reduced_mass) * family.extent for family in families)
-        ratio = ratio or (DENSE_RATIO if phase > MAX_PHASE else RATIO)
+        has_force = bool(self.size) and any(own.reach for own in self.tails.values())
+        ratio = ratio or (DENSE_RATIO if phase > MAX_PHASE or has_force else RATIO)
         series = [geometric_series(*self._span(family), ratio) for family in families]
         self.coupling = Coupling(families, series, report)
 
