@@ -118,7 +118,7 @@ def test_far_apart_each_channel_function_has_its_threshold_energy(al1):
     channels = distinct(clusters, clusters.channels(h.splits[0].energy + 1.1))
     assert {(2, 0, 2), (1, 1, 2), (1, 1, 0), (0, 1, 1)} <= {(*c.orbitals, c.wave) for c in channels}
     for family in (Family.of(clusters, own, Sizes(4, 1)) for own in in_families(channels)):
-        energy, overlap = block_elements(Integrals(h), *[family.block(np.array([1e-7]))] * 2)[0]
+        energy, overlap = block_elements(Integrals(h).summands, *[family.block(np.array([1e-7]))] * 2)[0]
         assert_allclose(np.diag(energy) / np.diag(overlap), family.thresholds(0.0), atol=0.01 * MEV)
 
 
