@@ -60,7 +60,7 @@ def test_an_edited_model_that_an_earlier_release_stored_as_al1_is_told_apart(tmp
     [
         ({"masses": {"q": 0.3, "s": 0.5, "c": -1.5, "b": 5}}, "masses.c cannot be"),
         ({"masses": {"q": 0.3, "s": 0.5, "c": 1836, "b": 5}}, "looks like MeV"),
-        ({"masses": {"q": 0.3}}, "masses.b is missing"),
+        ({"masses": {}}, "masses cannot be"),
         ({"masses": {"Q": 4}}, "names no one flavour"),
         ({"three_body": float("nan")}, "three_body cannot be"),
         ({"terms": ()}, "none that confines"),
