@@ -99,6 +99,7 @@ def test_the_elements_of_an_exchange_are_symmetric_and_have_their_gradient(orbit
     assert slope == pytest.approx((objective(1) - objective(-1)) / 2, rel=1e-5)
 
 
+@pytest.mark.slow
 def test_an_exchange_has_the_same_mean_from_samples():
     state = mq.solve("sqq", 0, "1/2", model="Salamanca", method="gaussian")
     sampled = state.expectation([term for term in state.hamiltonian.terms if term.name == "kaon"])
@@ -165,6 +166,7 @@ def test_a_model_needs_only_the_flavours_that_it_uses():
         mq.solve("cq~", spin=0, model="BGS")
 
 
+@pytest.mark.slow
 def test_a_result_that_leans_on_a_poor_hadron_says_so():
     nucleon = mq.solve("qqq", "1/2", "1/2", model="Salamanca", method="gaussian", precision=1)
     assert nucleon.notes == ["The model has N at 578 MeV, far from the measured 939 MeV."]
